@@ -1,0 +1,229 @@
+package sim
+
+import (
+	"fmt"
+	"maps"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"dryrack.example/dryrack/internal/bitset"
+	"dryrack.example/dryrack/internal/quantity"
+	"dryrack.example/dryrack/internal/suggest"
+	"dryrack.example/dryrack/models"
+)
+
+// admission turns requests into demands, and finds those that can never be met.
+type admission struct {
+	cluster    *models.Cluster
+	empty      *Pool
+	scatters   bool
+	partitions []bitset.Set
+	known      map[models.Request]*Demand
+	sweepAt    int
+}
+
+// keptDemands bounds the memory for traces in which nearly every request differs.
+const keptDemands = 1 << 14
+
+func newAdmission(cluster *models.Cluster, empty *Pool, scatters bool) *admission {
+	a := &admission{cluster: cluster, empty: empty, scatters: scatters, known: map[models.Request]*Demand{}, sweepAt: keptDemands}
+	for _, p := range cluster.Partitions {
+		a.partitions = append(a.partitions, bitset.Of(len(cluster.Nodes), p.Nodes))
+	}
+	return a
+}
+
+func (a *admission) demand(r models.Request) *Demand {
+	if d := a.known[r]; d != nil {
+		return d
+	}
+	if len(a.known) >= a.sweepAt {
+		maps.DeleteFunc(a.known, func(_ models.Request, d *Demand) bool { return d.waiting == 0 })
+		a.sweepAt = len(a.known) + keptDemands
+	}
+	d := &Demand{request: r, queue: queue{link: demandLink}}
+	d.request.Resources = a.cluster.WithShares(r.Resources)
+	if a.cluster.Pooled {
+		d.request.Nodes = 0
+	}
+	if d.refusal = a.restrict(d); d.refusal == "" {
+		d.refusal = a.shape(d)
+	}
+	a.known[r] = d
+	return d
+}
+
+// restrict sets the nodes and GPU types that d may use.
+func (a *admission) restrict(d *Demand) (refusal string) {
+	if partitions := a.cluster.Partitions; len(partitions) > 0 {
+		if name := d.request.Partition; name != "" {
+			d.partition = slices.IndexFunc(partitions, func(p models.Partition) bool { return p.Name == name })
+			if d.partition < 0 {
+				d.partition = 0
+				return fmt.Sprintf("the cluster has no partition %q", name)
+			}
+		}
+		d.nodes = a.partitions[d.partition]
+	}
+	if d.request.GPUType == "" || d.request.GPUs == 0 {
+		return ""
+	}
+	have := a.empty.layout.typeNames
+	d.types = make([]bool, len(have))
+	for name := range strings.SplitSeq(d.request.GPUType, "|") {
+		for i := range have {
+			d.types[i] = d.types[i] || typeMatches(strings.TrimSpace(name), have[i])
+		}
+	}
+	if !slices.Contains(d.types, true) {
+		return fmt.Sprintf("the cluster has no GPU of type %q%s", d.request.GPUType, suggest.Hint(d.request.GPUType, have))
+	}
+	return ""
+}
+
+// typeMatches lets "V100" stand for both v100-pcie and v100-sxm2.
+func typeMatches(asked, have string) bool {
+	family, _, _ := strings.Cut(have, "-")
+	return strings.EqualFold(asked, have) || strings.EqualFold(asked, family)
+}
+
+// shape cuts d into units and parts.
+func (a *admission) shape(d *Demand) (refusal string) {
+	want := d.request.Resources
+	if a.cluster.IgnoreCPUs {
+		want.CPUs = 0
+	}
+	if a.cluster.IgnoreMemory {
+		want.Memory = 0
+	}
+	where := "the cluster"
+	if d.nodes != nil {
+		where = "partition " + a.cluster.Partitions[d.partition].Name
+	}
+	if has := a.empty.within(d); !has.Covers(want) {
+		need, have := shortage(want, has)
+		return fmt.Sprintf("it needs %s and %s has %s", need, where, have)
+	}
+	d.units = unitsOf(want)
+	d.unit = portion(want, 1, d.units)
+	d.total = d.unit.Times(d.units)
+	if d.request.Nodes > 0 {
+		d.parts = evenParts(want, d.request.Nodes)
+		d.total = models.Resources{}
+		for _, p := range d.parts {
+			d.total = d.total.Plus(p.Each.Times(p.Nodes))
+		}
+		if !a.empty.Fits(d) {
+			return fmt.Sprintf("it needs %s with %s each, which %s does not have",
+				quantity.Plural(d.request.Nodes, "node"), d.parts[0].Each, where)
+		}
+		return ""
+	}
+	if d.parts = a.fewestParts(d, want); d.parts == nil {
+		if d.units == 1 {
+			return fmt.Sprintf("it needs %s on one node, which no node of %s has", want, where)
+		}
+		return fmt.Sprintf("it needs %d times %s together on a node, which %s does not have", d.units, d.unit, where)
+	}
+	d.scattered = a.scatters && d.units > 1
+	return ""
+}
+
+// shortage names the first resource of which has holds too little.
+func shortage(want, has models.Resources) (need, have fmt.Stringer) {
+	switch {
+	case want.GPUs > has.GPUs:
+		return want.GPUs, has.GPUs
+	case want.CPUs > has.CPUs:
+		return want.CPUs, has.CPUs
+	}
+	return want.Memory, has.Memory
+}
+
+// unitsOf counts the pieces into which a job can be cut. One with a fraction stays whole.
+func unitsOf(r models.Resources) int {
+	switch {
+	case r.GPUs > 0 && r.GPUs.Fraction() == 0:
+		return r.GPUs.Whole()
+	case r.GPUs == 0 && r.CPUs > 0 && r.CPUs%models.CPU == 0:
+		return int(r.CPUs / models.CPU)
+	}
+	return 1
+}
+
+// portion returns r*k/n for k <= n, rounded down.
+func portion(r models.Resources, k, n int) models.Resources {
+	of := func(amount int64) int64 {
+		high, low := bits.Mul64(uint64(amount), uint64(k))
+		quotient, _ := bits.Div64(high, low, uint64(n))
+		return int64(quotient)
+	}
+	return models.Resources{
+		GPUs:   models.GPUs(of(int64(r.GPUs))),
+		CPUs:   models.CPUs(of(int64(r.CPUs))),
+		Memory: models.Bytes(of(int64(r.Memory))),
+	}
+}
+
+// evenParts spreads want over nodes. Whole GPUs and CPUs stay whole, so the first nodes may get one more.
+func evenParts(want models.Resources, nodes int) []Part {
+	base := portion(want, 1, nodes)
+	extraGPUs, extraCPUs := 0, 0
+	if want.GPUs.Fraction() == 0 {
+		base.GPUs -= base.GPUs.Fraction()
+		extraGPUs = want.GPUs.Whole() % nodes
+	} else {
+		base.GPUs = max(base.GPUs, 1)
+	}
+	if want.CPUs%models.CPU == 0 && want.CPUs >= models.CPUs(nodes)*models.CPU {
+		base.CPUs -= base.CPUs % models.CPU
+		extraCPUs = int(want.CPUs/models.CPU) % nodes
+	}
+	var parts []Part
+	for from := 0; from < nodes; {
+		each, to := base, nodes
+		if from < extraGPUs {
+			each.GPUs, to = each.GPUs+models.GPU, extraGPUs
+		}
+		if from < extraCPUs {
+			each.CPUs, to = each.CPUs+models.CPU, min(to, extraCPUs)
+		}
+		parts, from = append(parts, Part{to - from, each}), to
+	}
+	return parts
+}
+
+// fewestParts fills the roomiest nodes of the empty cluster first. It returns nil if they run out.
+func (a *admission) fewestParts(d *Demand, want models.Resources) []Part {
+	nodesWithRoom := map[int]int{}
+	for node := range a.cluster.Nodes {
+		room := a.empty.Room(node, d)
+		// A unit is rounded down, so a node can hold k units and yet not the job's full share for k.
+		for room > 0 && !a.empty.Holds(node, d, portion(want, room, d.units)) {
+			room--
+		}
+		if room == d.units {
+			return []Part{{1, want}}
+		}
+		nodesWithRoom[room]++
+	}
+	var parts []Part
+	left := d.units
+	for _, room := range slices.Backward(slices.Sorted(maps.Keys(nodesWithRoom))) {
+		if room == 0 {
+			break
+		}
+		full := min(nodesWithRoom[room], left/room)
+		if full > 0 {
+			parts, left = append(parts, Part{full, portion(want, room, d.units)}), left-full*room
+		}
+		if left == 0 {
+			return parts
+		}
+		if full < nodesWithRoom[room] {
+			return append(parts, Part{1, portion(want, left, d.units)})
+		}
+	}
+	return nil
+}

@@ -1,0 +1,170 @@
+package sim
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"time"
+
+	"dryrack.example/dryrack/models"
+	"dryrack.example/dryrack/sim/internal/timers"
+)
+
+// Cluster is what a policy looks at and acts on. Slices that it returns
+// are valid until Schedule returns, and must not be changed.
+type Cluster struct {
+	config   Config
+	observer Observer
+	order    order
+	enforcer Enforcer
+	oracle   bool
+
+	now       models.Time
+	ends      timers.Heap[*Job]
+	wakeUps   timers.Heap[struct{}]
+	admission *admission
+	free      *Pool
+	changes   uint64 // counts changes to free
+
+	queue   queue
+	pending int
+	demands []*Demand
+	running []*Job
+	arrived []*Job
+	ended   []*Job
+	jobs    int
+
+	// While a policy walks the queue, the jobs that it moves are only noted.
+	walks int
+	moved []*Job
+
+	outcome Outcome
+	placed  Allocation
+	nodes   []int
+	err     error
+}
+
+// Now returns the simulated time.
+func (c *Cluster) Now() models.Time { return c.now }
+
+// Epoch returns the Unix time, in seconds, at which the clock reads zero.
+func (c *Cluster) Epoch() int64 { return c.config.Epoch }
+
+// Seed returns the run's seed, from which a policy must derive any random choice.
+func (c *Cluster) Seed() uint64 { return c.config.Seed }
+
+// Hardware returns the cluster's description. It must not be changed.
+func (c *Cluster) Hardware() *models.Cluster { return c.config.Cluster }
+
+// Arrived returns the jobs that arrived at this instant and were not rejected.
+func (c *Cluster) Arrived() []*Job { return c.arrived }
+
+// Ended returns the jobs that gave back their resources at this instant.
+func (c *Cluster) Ended() []*Job { return c.ended }
+
+// Free returns what is free now. It is read-only.
+func (c *Cluster) Free() *Pool { return c.free }
+
+// Fits reports whether d could start now.
+func (c *Cluster) Fits(d *Demand) bool { return c.fitOf(d) == fits }
+
+// Place returns the placement's choice for d on free, or nil if d does not fit.
+// The result is valid until the next call of Place or TryStart.
+func (c *Cluster) Place(d *Demand, free *Pool) Allocation {
+	if free == c.free && !c.Fits(d) || free != c.free && !free.Fits(d) {
+		return nil
+	}
+	if c.config.Placement == nil {
+		panic(badAct("asked for a placement, but the run has none"))
+	}
+	c.placed = c.config.Placement.Place(c.placed[:0], d, free)
+	return c.placed
+}
+
+// NumPending returns the number of waiting jobs.
+func (c *Cluster) NumPending() int { return c.pending }
+
+// Head returns the first waiting job, or nil.
+func (c *Cluster) Head() *Job { return c.queue.next(nil, models.Unlimited, nil) }
+
+// Pending yields the waiting jobs in queue order. Any act is allowed meanwhile;
+// a job that is preempted rejoins the queue when the loop ends.
+func (c *Cluster) Pending() iter.Seq[*Job] {
+	return func(yield func(*Job) bool) {
+		c.walks++
+		c.queue.walk(yield)
+		c.walks--
+		c.applyMoves()
+	}
+}
+
+// Demands returns the distinct demands of the jobs that have waited during this call.
+func (c *Cluster) Demands() []*Demand { return c.demands }
+
+// Next returns the first waiting job of demand d, behind after in the queue (nil for
+// the front), whose time limit is at most limit. It lets backfill skip a long queue.
+func (c *Cluster) Next(d *Demand, after *Job, limit time.Duration) *Job {
+	return d.queue.next(after, limit, c.order)
+}
+
+// Before reports whether a comes before b in queue order.
+func (c *Cluster) Before(a, b *Job) bool { return c.order.before(a, b) }
+
+// Running returns a new list of the running jobs, in order of arrival.
+func (c *Cluster) Running() []*Job {
+	jobs := slices.Clone(c.running)
+	slices.SortFunc(jobs, func(a, b *Job) int { return cmp.Compare(a.index, b.index) })
+	return jobs
+}
+
+// Recording reports whether anyone listens to Reserve. If not, a policy may
+// skip planning that cannot start a job. It must decide the same either way.
+func (c *Cluster) Recording() bool { return c.observer.Reserved != nil }
+
+// enqueue makes j wait.
+func (c *Cluster) enqueue(j *Job) {
+	d := j.demand
+	j.state = Pending
+	j.wait.reading, j.wait.reported = d.clock.read(c.now), reasonCount
+	c.pending++
+	d.waiting++
+	if !d.listed {
+		c.demands, d.listed = append(c.demands, d), true
+	}
+	c.move(j)
+}
+
+// dequeue ends j's wait.
+func (c *Cluster) dequeue(j *Job, next State) {
+	j.state = next
+	j.wait.settle(j.demand.clock.read(c.now))
+	c.pending--
+	j.demand.waiting--
+	c.move(j)
+}
+
+func (c *Cluster) move(j *Job) {
+	c.moved = append(c.moved, j)
+	c.applyMoves()
+}
+
+// applyMoves brings the queues up to date. Removals come first, since a policy's
+// order need not hold for jobs that no longer wait.
+func (c *Cluster) applyMoves() {
+	if c.walks > 0 {
+		return
+	}
+	for _, j := range c.moved {
+		if j.blocks[clusterLink] != nil {
+			c.queue.remove(j)
+			j.demand.queue.remove(j)
+		}
+	}
+	for _, j := range c.moved {
+		if j.state == Pending && j.blocks[clusterLink] == nil {
+			c.queue.insert(j, c.order)
+			j.demand.queue.insert(j, c.order)
+		}
+	}
+	c.moved = c.moved[:0]
+}

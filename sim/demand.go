@@ -1,0 +1,59 @@
+package sim
+
+import (
+	"dryrack.example/dryrack/internal/bitset"
+	"dryrack.example/dryrack/models"
+)
+
+// Demand is a request worked out for one cluster. Waiting jobs with the same
+// request share one, so that a policy can rule them all out with one test.
+type Demand struct {
+	request   models.Request
+	total     models.Resources
+	parts     []Part
+	units     int
+	unit      models.Resources
+	scattered bool
+
+	partition int
+	nodes     bitset.Set // nil if all are allowed
+	types     []bool     // by the layout's type number; nil if all are allowed
+	refusal   string     // why it can never run
+
+	queue   queue
+	waiting int
+	listed  bool // in Cluster.demands
+	clock   fitClock
+	fit     fit
+	fitAt   uint64 // the Cluster.changes for which fit holds
+}
+
+// Part is a number of nodes that each give a job the same amount.
+type Part struct {
+	Nodes int
+	Each  models.Resources
+}
+
+// Request returns what the job asked for, with the cluster's share of CPUs and memory filled in.
+func (d *Demand) Request() models.Request { return d.request }
+
+// Total returns the least that an allocation must hold. What the cluster ignores is zero.
+func (d *Demand) Total() models.Resources { return d.total }
+
+// Parts returns the job cut over the nodes that it asked for, or else over the
+// fewest that could hold it. Each part covers the next. They must not be changed.
+func (d *Demand) Parts() []Part { return d.parts }
+
+// Scattered reports whether the job may be cut into units instead of its parts.
+func (d *Demand) Scattered() bool { return d.scattered }
+
+// Units returns the smallest pieces of the job: each is one GPU, or one CPU
+// for a job without GPUs, with its share of the rest.
+func (d *Demand) Units() (count int, each models.Resources) { return d.units, d.unit }
+
+// Partition returns the job's index in the cluster's partitions, or 0 if there are none.
+func (d *Demand) Partition() int { return d.partition }
+
+func (d *Demand) allowsNode(node int) bool { return d.nodes == nil || d.nodes.Has(node) }
+
+func (d *Demand) allowsType(number int) bool { return d.types == nil || d.types[number] }

@@ -1,0 +1,102 @@
+package sim
+
+import (
+	"time"
+
+	"dryrack.example/dryrack/models"
+	"dryrack.example/dryrack/sim/internal/timers"
+)
+
+// State is where a job is in its life. The names are Slurm's, where it has one.
+type State uint8
+
+// The states.
+const (
+	Pending State = iota
+	Running
+	Completed
+	Timeout
+	Rejected
+)
+
+func (s State) String() string {
+	return [...]string{"PENDING", "RUNNING", "COMPLETED", "TIMEOUT", "REJECTED"}[s]
+}
+
+// Job is a job as a scheduler sees it.
+type Job struct {
+	spec    *models.Job
+	cluster *Cluster
+	demand  *Demand
+	index   int
+	limit   time.Duration
+	state   State
+
+	wait   waitAccount
+	blocks [2]*block // where it sits in the cluster's queue and in its demand's
+
+	start      models.Time
+	ran        time.Duration // in earlier periods
+	killed     models.Time   // when its limit stops it, or Never
+	allocation Allocation
+	oneShare   [1]Share // most allocations fit here and need no memory of their own
+	earlier    []Period
+	end        timers.Timer[*Job]
+	runningAt  int
+}
+
+// ID returns the job's id in the trace.
+func (j *Job) ID() string { return j.spec.ID }
+
+// User returns who submitted the job.
+func (j *Job) User() string { return j.spec.User }
+
+// Account returns the job's account, group or virtual cluster.
+func (j *Job) Account() string { return j.spec.Account }
+
+// Index numbers the jobs from 0, in order of arrival.
+func (j *Job) Index() int { return j.index }
+
+// Submit returns when the job arrived.
+func (j *Job) Submit() models.Time { return j.spec.Submit }
+
+// Limit returns the job's time limit, which may be models.Unlimited.
+func (j *Job) Limit() time.Duration { return j.limit }
+
+// Demand returns what the job needs on this cluster.
+func (j *Job) Demand() *Demand { return j.demand }
+
+// State returns where the job is in its life.
+func (j *Job) State() State { return j.state }
+
+// Start returns when the job last started.
+func (j *Job) Start() models.Time { return j.start }
+
+// Allocation returns what the job holds, or last held, by rising node. It must not be changed.
+func (j *Job) Allocation() Allocation { return j.allocation }
+
+// Ran returns how long the job has run so far, over all its periods.
+func (j *Job) Ran() time.Duration {
+	if j.state == Running {
+		return j.ran + j.cluster.now.Sub(j.start)
+	}
+	return j.ran
+}
+
+// Due returns when the job's latest period reaches its limit.
+func (j *Job) Due() models.Time {
+	left := j.limit
+	for i := 0; i < len(j.earlier) && left != models.Unlimited; i++ {
+		left -= j.earlier[i].End.Sub(j.earlier[i].Start)
+	}
+	return j.start.Add(max(left, 0))
+}
+
+// Remaining returns the job's true run time still to come. It ends the run
+// with an error unless the policy is an Oracle.
+func (j *Job) Remaining() time.Duration {
+	if !j.cluster.oracle {
+		j.cluster.fail(j, "asked for its true run time without being a sim.Oracle")
+	}
+	return max(j.spec.Duration-j.Ran(), 0)
+}

@@ -1,0 +1,67 @@
+package sim
+
+import (
+	"time"
+
+	"dryrack.example/dryrack/models"
+)
+
+// Observer receives a run's results as they happen. Any function may be nil,
+// and then costs nothing. What is passed is valid only during the call.
+type Observer struct {
+	// Done is called once for every job. An error ends the run.
+	Done func(o *Outcome) error
+	// NodeChanged is called after something was taken from a node or given back.
+	NodeChanged func(now models.Time, node int, free *Pool)
+	// ReasonChanged is called when a job begins to wait and when its reason changes.
+	ReasonChanged func(now models.Time, job *models.Job, reason Reason)
+	// Reserved is called when a policy publishes a reservation. A start of Never withdraws it.
+	Reserved func(now models.Time, job *models.Job, start models.Time, nodes []int)
+}
+
+// Outcome is what became of a job.
+type Outcome struct {
+	Job    *models.Job
+	Demand *Demand
+	// State is Pending or Running for a job that was unfinished when the run ended.
+	State State
+	// End is when the job ended, was rejected, or was left unfinished.
+	End models.Time
+	// Periods are the times for which it held resources. There are several after a preemption.
+	Periods []Period
+	// Waits add up to all the time that it spent in the queue.
+	Waits []Wait
+	// Refusal says why it was rejected.
+	Refusal string
+}
+
+// Period is one stretch of running.
+type Period struct {
+	Start, End models.Time
+	Allocation Allocation
+}
+
+// Wait is the time that a job waited for one reason.
+type Wait struct {
+	Reason Reason
+	Time   time.Duration
+}
+
+// report hands j's outcome to the observer.
+func (c *Cluster) report(j *Job, end models.Time, refusal string) {
+	if c.observer.Done == nil || c.err != nil {
+		return
+	}
+	o := &c.outcome
+	o.Job, o.Demand, o.State, o.End, o.Refusal = j.spec, j.demand, j.state, end, refusal
+	o.Periods, o.Waits = append(o.Periods[:0], j.earlier...), o.Waits[:0]
+	if j.state != Pending && j.state != Rejected {
+		o.Periods = append(o.Periods, Period{j.start, c.now, j.allocation})
+	}
+	for reason, total := range j.wait.totals {
+		if total > 0 {
+			o.Waits = append(o.Waits, Wait{Reason(reason), total})
+		}
+	}
+	c.err = c.observer.Done(o)
+}

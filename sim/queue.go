@@ -1,0 +1,135 @@
+package sim
+
+import (
+	"slices"
+	"sort"
+	"time"
+
+	"dryrack.example/dryrack/models"
+)
+
+// queue keeps jobs in order, in small blocks, so that inserting and removing
+// stay cheap with 100,000 waiting and a search by time limit can skip blocks.
+type queue struct {
+	link   int // which of a job's blocks is this queue's
+	blocks []*block
+}
+
+const (
+	clusterLink = iota
+	demandLink
+)
+
+const blockSize = 64
+
+type block struct {
+	entries []entry
+	// shortest is no more than the least limit in the block. A search that fails makes it exact.
+	shortest time.Duration
+}
+
+type entry struct {
+	job   *Job
+	limit time.Duration
+}
+
+// order is the policy's queue order; nil is order of arrival.
+type order func(a, b *Job) int
+
+func (o order) before(a, b *Job) bool {
+	if o != nil {
+		if c := o(a, b); c != 0 {
+			return c < 0
+		}
+	}
+	return a.index < b.index
+}
+
+func (b *block) last() *Job { return b.entries[len(b.entries)-1].job }
+
+// Only a queue's sole block is ever empty: it is kept for reuse.
+func (q *queue) empty() bool { return len(q.blocks) == 0 || len(q.blocks[0].entries) == 0 }
+
+// locate returns the place of the first job that comes after j in a queue that is not empty.
+func (q *queue) locate(j *Job, o order) (blockAt, entryAt int) {
+	if o.before(j, q.blocks[0].entries[0].job) {
+		return 0, 0
+	}
+	last := len(q.blocks) - 1
+	if !o.before(j, q.blocks[last].last()) {
+		return last, len(q.blocks[last].entries)
+	}
+	blockAt = sort.Search(last, func(i int) bool { return o.before(j, q.blocks[i].last()) })
+	entries := q.blocks[blockAt].entries
+	return blockAt, sort.Search(len(entries), func(i int) bool { return o.before(j, entries[i].job) })
+}
+
+func (q *queue) insert(j *Job, o order) {
+	blockAt, entryAt := 0, 0
+	if len(q.blocks) == 0 {
+		q.blocks = append(q.blocks, &block{})
+	} else if !q.empty() {
+		blockAt, entryAt = q.locate(j, o)
+	}
+	b := q.blocks[blockAt]
+	b.entries = append(b.entries, entry{})
+	copy(b.entries[entryAt+1:], b.entries[entryAt:])
+	b.entries[entryAt] = entry{j, j.limit}
+	b.shortest, j.blocks[q.link] = min(b.shortest, j.limit), b
+	if len(b.entries) < blockSize {
+		return
+	}
+	upper := &block{entries: append(make([]entry, 0, blockSize), b.entries[blockSize/2:]...)}
+	for _, e := range upper.entries {
+		e.job.blocks[q.link] = upper
+	}
+	b.entries = slices.Delete(b.entries, blockSize/2, blockSize)
+	q.blocks = slices.Insert(q.blocks, blockAt+1, upper)
+}
+
+func (q *queue) remove(j *Job) {
+	b := j.blocks[q.link]
+	j.blocks[q.link] = nil
+	at := slices.IndexFunc(b.entries, func(e entry) bool { return e.job == j })
+	b.entries = slices.Delete(b.entries, at, at+1)
+	if len(b.entries) == 0 && len(q.blocks) > 1 {
+		at = slices.Index(q.blocks, b)
+		q.blocks = slices.Delete(q.blocks, at, at+1)
+	}
+}
+
+// next returns the first pending job behind after (nil for the front) whose limit is at most limit.
+func (q *queue) next(after *Job, limit time.Duration, o order) *Job {
+	if q.empty() {
+		return nil
+	}
+	blockAt, from := 0, 0
+	if after != nil {
+		blockAt, from = q.locate(after, o)
+	}
+	for _, b := range q.blocks[blockAt:] {
+		if b.shortest <= limit {
+			shortest := models.Unlimited
+			for i, e := range b.entries {
+				if e.limit <= limit && i >= from && e.job.state == Pending {
+					return e.job
+				}
+				shortest = min(shortest, e.limit)
+			}
+			b.shortest = shortest
+		}
+		from = 0
+	}
+	return nil
+}
+
+// walk yields the pending jobs in order.
+func (q *queue) walk(yield func(*Job) bool) {
+	for _, b := range q.blocks {
+		for _, e := range b.entries {
+			if e.job.state == Pending && !yield(e.job) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,117 @@
+package sim
+
+import (
+	"time"
+
+	"dryrack.example/dryrack/models"
+)
+
+// Reason says why a job is waiting. The engine finds the first two by itself,
+// for any policy. The others are what a policy says of a job that would fit.
+type Reason uint8
+
+// The reasons.
+const (
+	// Resources: too little is free.
+	Resources Reason = iota
+	// Fragmentation: enough is free in all, but not together on nodes as the job needs it.
+	Fragmentation
+	// Priority: it would fit, but other jobs come first. This is the default.
+	Priority
+	// Reservation: it would fit, but would delay a job that was promised the resources.
+	Reservation
+	// SchedulerCycle: it would fit, and the scheduler has yet to look.
+	SchedulerCycle
+
+	reasonCount
+)
+
+func (r Reason) String() string {
+	return [reasonCount]string{"Resources", "Fragmentation", "Priority", "Reservation", "SchedulerCycle"}[r]
+}
+
+// fit is how a demand stands against what is free.
+type fit uint8
+
+const (
+	tooLittle fit = iota
+	wrongShape
+	fits
+)
+
+// fitClock adds up the time that a demand spent in each fit. A job's totals are differences
+// of its readings, so an event costs one test for each demand, not one for each waiting job.
+type fitClock struct {
+	current fit
+	since   models.Time
+	spent   [3]time.Duration
+}
+
+func (k *fitClock) read(now models.Time) [3]time.Duration {
+	k.spent[k.current] += now.Sub(k.since)
+	k.since = now
+	return k.spent
+}
+
+// waitAccount is one job's waiting, by reason.
+type waitAccount struct {
+	stated   Reason
+	reported Reason // the last one given to the observer, or reasonCount
+	reading  [3]time.Duration
+	totals   [reasonCount]time.Duration
+}
+
+func (w *waitAccount) reason(f fit) Reason {
+	return [...]Reason{tooLittle: Resources, wrongShape: Fragmentation, fits: w.stated}[f]
+}
+
+// settle books the time since the last reading.
+func (w *waitAccount) settle(reading [3]time.Duration) {
+	for f := range reading {
+		w.totals[w.reason(fit(f))] += reading[f] - w.reading[f]
+	}
+	w.reading = reading
+}
+
+// fitOf returns how d stands now.
+func (c *Cluster) fitOf(d *Demand) fit {
+	if d.fitAt != c.changes {
+		d.fitAt = c.changes
+		switch {
+		case !c.free.total.Covers(d.total):
+			d.fit = tooLittle
+		case c.free.Fits(d):
+			d.fit = fits
+		case c.free.within(d).Covers(d.total):
+			d.fit = wrongShape
+		default:
+			d.fit = tooLittle
+		}
+	}
+	return d.fit
+}
+
+// judgeWaits sets the clocks for the time until the next event, and drops demands with no job waiting.
+func (c *Cluster) judgeWaits() {
+	kept := c.demands[:0]
+	for _, d := range c.demands {
+		if d.listed = d.waiting > 0; !d.listed {
+			continue
+		}
+		kept = append(kept, d)
+		if f := c.fitOf(d); f != d.clock.current {
+			d.clock.read(c.now)
+			d.clock.current = f
+		}
+	}
+	c.demands = kept
+	if c.observer.ReasonChanged == nil {
+		return
+	}
+	for j := range c.queue.walk {
+		if reason := j.wait.reason(j.demand.clock.current); reason != j.wait.reported {
+			j.wait.reported = reason
+			c.observer.ReasonChanged(c.now, j.spec, reason)
+		}
+	}
+}

@@ -1,0 +1,167 @@
+package sim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+	"slices"
+
+	"dryrack.example/dryrack/models"
+)
+
+// Config is everything about a run but its jobs.
+type Config struct {
+	Cluster *models.Cluster
+	Policy  Policy
+	// PolicyName names the policy in errors. The default is its Go type.
+	PolicyName string
+	// Placement may be nil if the policy chooses nodes itself.
+	Placement Placement
+	// Epoch is the Unix time, in seconds, at which the clock reads zero.
+	Epoch    int64
+	Seed     uint64
+	Observer Observer
+}
+
+// Source yields jobs in order of submission.
+type Source interface {
+	// Next returns io.EOF after the last job. The run keeps each job until it is done.
+	Next() (*models.Job, error)
+}
+
+// mostIdleWakeUps ends a run in which a policy keeps waking on an empty cluster and starts nothing.
+const mostIdleWakeUps = 1 << 20
+
+// Run simulates until every job is done, or until nothing more can happen.
+// Jobs that are left then are reported as unfinished.
+func Run(ctx context.Context, config Config, jobs Source) error {
+	if config.Cluster == nil || len(config.Cluster.Nodes) == 0 || config.Policy == nil {
+		return errors.New("a run needs a cluster with nodes, and a policy")
+	}
+	c := newCluster(config)
+	coming, err := c.read(jobs, nil)
+	for idle, steps := 0, 0; err == nil && idle < mostIdleWakeUps; steps++ {
+		next := c.ends.Next()
+		if coming != nil {
+			next = min(next, coming.Submit)
+		} else if c.pending == 0 && len(c.running) == 0 {
+			break
+		}
+		if idle++; next != models.Never {
+			idle = 0
+		}
+		if next = min(next, c.wakeUps.Next()); next == models.Never {
+			break
+		}
+		coming, err = c.step(next, coming, jobs)
+		if err == nil && steps%16 == 0 {
+			err = ctx.Err()
+		}
+	}
+	if err != nil {
+		return err
+	}
+	c.reportUnfinished()
+	return c.err
+}
+
+func newCluster(config Config) *Cluster {
+	if config.PolicyName == "" {
+		config.PolicyName = fmt.Sprintf("%T", config.Policy)
+	}
+	c := &Cluster{config: config, observer: config.Observer, free: newPool(config.Cluster), changes: 1}
+	_, scatters := config.Placement.(Scatterer)
+	c.admission = newAdmission(config.Cluster, c.free.Clone(), scatters)
+	c.free.live = true
+	_, c.oracle = config.Policy.(Oracle)
+	c.enforcer, _ = config.Policy.(Enforcer)
+	if o, ok := config.Policy.(Orderer); ok {
+		c.order = o.Compare
+	}
+	return c
+}
+
+// step applies all events of one instant, calls the policy, and returns the next job to arrive.
+func (c *Cluster) step(now models.Time, coming *models.Job, jobs Source) (_ *models.Job, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = c.policyError(cause)
+		}
+	}()
+	c.now, c.arrived, c.ended = now, c.arrived[:0], c.ended[:0]
+	for c.ends.Next() == now {
+		j := c.ends.Pop()
+		c.finish(j)
+		c.ended = append(c.ended, j)
+	}
+	for coming != nil && coming.Submit == now {
+		c.arrive(coming)
+		if coming, err = c.read(jobs, coming); err != nil {
+			return nil, err
+		}
+	}
+	due := len(c.ended) > 0 || len(c.arrived) > 0
+	for ; c.wakeUps.Next() == now; due = true {
+		c.wakeUps.Pop()
+	}
+	if due {
+		c.config.Policy.Schedule(c)
+		c.judgeWaits()
+	}
+	return coming, c.err
+}
+
+func (c *Cluster) policyError(cause any) error {
+	if act, ok := cause.(badAct); ok {
+		return fmt.Errorf("policy %s, at %s: %s", c.config.PolicyName, c.now, act)
+	}
+	return fmt.Errorf("the run under policy %s crashed at %s: %v\n%s", c.config.PolicyName, c.now, cause, debug.Stack())
+}
+
+// read returns the job after last, or nil at the end.
+func (c *Cluster) read(jobs Source, last *models.Job) (*models.Job, error) {
+	j, err := jobs.Next()
+	if err != nil {
+		if errors.Is(err, io.EOF) {
+			err = nil
+		}
+		return nil, err
+	}
+	most := models.Resources{GPUs: models.MaxGPUs, CPUs: models.MaxCPUs, Memory: models.MaxMemory}
+	switch {
+	case j.Submit < 0 || j.Duration <= 0 || j.Limit < 0 || j.Nodes < 0 || !j.Covers(models.Resources{}):
+		return nil, fmt.Errorf("job %q has no run time, or a negative time or amount", j.ID)
+	case j.Submit == models.Never || j.Nodes > models.MaxNodes || !most.Covers(j.Resources):
+		return nil, fmt.Errorf("job %q has a time or an amount beyond what can be simulated", j.ID)
+	case last != nil && j.Submit < last.Submit:
+		return nil, fmt.Errorf("job %q is submitted before job %q but comes after it: sort the jobs", j.ID, last.ID)
+	}
+	return j, nil
+}
+
+func (c *Cluster) arrive(spec *models.Job) {
+	j := &Job{spec: spec, cluster: c, demand: c.admission.demand(spec.Request), index: c.jobs, limit: spec.Limit}
+	c.jobs++
+	if j.limit == 0 {
+		j.limit = models.Unlimited
+	}
+	if j.demand.refusal != "" {
+		j.state = Rejected
+		c.report(j, c.now, j.demand.refusal)
+		return
+	}
+	j.end.Owner, j.wait.stated = j, Priority
+	c.enqueue(j)
+	c.arrived = append(c.arrived, j)
+}
+
+func (c *Cluster) reportUnfinished() {
+	for _, j := range slices.AppendSeq(c.Running(), c.queue.walk) {
+		if j.state == Pending {
+			j.wait.settle(j.demand.clock.read(c.now))
+		}
+		c.report(j, c.now, "")
+	}
+}
