@@ -1,0 +1,170 @@
+package classic
+
+import (
+	"slices"
+	"time"
+
+	"dryrack.example/dryrack/models"
+	"dryrack.example/dryrack/sim"
+)
+
+// calendar holds what running and booked jobs use of each node over time.
+type calendar struct {
+	empty  *sim.Pool
+	window *sim.Pool
+	nodes  []nodeCalendar
+	times  []models.Time
+	peaks  sim.Allocation
+}
+
+type nodeCalendar struct {
+	cpus, memory profile
+	groups       []groupCalendar
+}
+
+type groupCalendar struct {
+	whole profile
+	slots []profile
+}
+
+func newCalendar(c *sim.Cluster) *calendar {
+	k := &calendar{empty: c.Free().Clone(), window: c.Free().Clone()}
+	for _, node := range c.Hardware().Nodes {
+		k.nodes = append(k.nodes, nodeCalendar{groups: make([]groupCalendar, len(node.GPUs))})
+	}
+	return k
+}
+
+// change books a from from until to (sign +1), or takes that booking back (sign -1).
+func (k *calendar) change(a sim.Allocation, from, to models.Time, sign int64) {
+	for i := range a {
+		s, n := &a[i], &k.nodes[a[i].Node]
+		n.cpus.add(from, to, sign*int64(s.CPUs))
+		n.memory.add(from, to, sign*int64(s.Memory))
+		if s.GPUs == 0 {
+			continue
+		}
+		g := &n.groups[s.Group]
+		if s.GPUs >= models.GPU {
+			g.whole.add(from, to, sign*int64(s.GPUs))
+			continue
+		}
+		for len(g.slots) <= s.Slot {
+			g.slots = append(g.slots, nil)
+		}
+		g.slots[s.Slot].add(from, to, sign*int64(s.GPUs))
+	}
+}
+
+// earliest returns the first slot for d that starts before bound, or a nil allocation.
+func (k *calendar) earliest(c *sim.Cluster, d *sim.Demand, length time.Duration, bound models.Time) (models.Time, sim.Allocation) {
+	for t := c.Now(); ; t = k.nextChange(t) {
+		if t = k.skipAhead(d, t, length, bound); t >= bound {
+			return t, nil
+		}
+		k.setWindow(t, t.Add(length))
+		if a := c.Place(d, k.window); a != nil {
+			return t, a
+		}
+	}
+}
+
+// skipAhead returns a time from t on before which d surely cannot start. It is
+// exact in the usual case, which saves trying a placement at every step.
+func (k *calendar) skipAhead(d *sim.Demand, t models.Time, length time.Duration, bound models.Time) models.Time {
+	parts := d.Parts()
+	if d.Scattered() {
+		_, unit := d.Units()
+		parts = []sim.Part{{Nodes: 1, Each: unit}}
+	}
+	for settled := false; !settled && t < bound; {
+		from, nodes := t, 0
+		for _, part := range parts {
+			nodes += part.Nodes
+			t = k.whenEnough(d, part.Each, nodes, t, length, bound)
+		}
+		settled = t == from || nodes == 1
+	}
+	return t
+}
+
+// whenEnough returns the time by which count nodes have each had a slot for need.
+func (k *calendar) whenEnough(d *sim.Demand, need models.Resources, count int, from models.Time, length time.Duration, bound models.Time) models.Time {
+	k.times = k.times[:0] // the earliest count times so far, in order
+	for node := 0; node < len(k.nodes) && bound > from; node++ {
+		if !k.empty.Holds(node, d, need) {
+			continue
+		}
+		t := k.nodes[node].earliest(k.empty.Free(node).Minus(need), need, from, length, bound)
+		if t >= bound {
+			continue
+		}
+		at, _ := slices.BinarySearch(k.times, t+1)
+		if k.times = slices.Insert(k.times, at, t); len(k.times) >= count {
+			k.times, bound = k.times[:count], k.times[count-1]
+		}
+	}
+	return bound
+}
+
+// earliest is profile.earliest over the resources in need. It leaves out
+// shared GPUs and mixed types, so it may answer too early but never too late.
+func (n *nodeCalendar) earliest(most, need models.Resources, t models.Time, length time.Duration, bound models.Time) models.Time {
+	for t < bound {
+		if need.GPUs > 0 && len(n.groups) == 1 {
+			if t = n.groups[0].whole.earliest(t, length, int64(most.GPUs), bound); t >= bound {
+				break
+			}
+		}
+		from := t
+		t = n.cpus.earliest(t, length, int64(most.CPUs), bound)
+		t = n.memory.earliest(t, length, int64(most.Memory), bound)
+		if t == from {
+			break
+		}
+	}
+	return t
+}
+
+// setWindow makes k.window what is free all the time from from until to.
+func (k *calendar) setWindow(from, to models.Time) {
+	k.peaks = k.peaks[:0]
+	for node := range k.nodes {
+		n := &k.nodes[node]
+		k.peaks = append(k.peaks, sim.Share{Node: node, Resources: models.Resources{
+			CPUs:   models.CPUs(n.cpus.peak(from, to)),
+			Memory: models.Bytes(n.memory.peak(from, to)),
+		}})
+		for group := range n.groups {
+			s := sim.Share{Node: node, Group: group}
+			s.GPUs = models.GPUs(n.groups[group].whole.peak(from, to))
+			k.peaks = append(k.peaks, s)
+			for slot, p := range n.groups[group].slots {
+				// In two shares, since a full slot in one would read as a whole GPU.
+				used := models.GPUs(p.peak(from, to))
+				for _, half := range [...]models.GPUs{used / 2, used - used/2} {
+					s.Slot, s.GPUs = slot, half
+					k.peaks = append(k.peaks, s)
+				}
+			}
+		}
+	}
+	k.window.CopyFrom(k.empty)
+	k.window.Take(k.peaks)
+}
+
+// nextChange returns the first time after t at which any use changes.
+func (k *calendar) nextChange(t models.Time) models.Time {
+	next := models.Never
+	for i := range k.nodes {
+		n := &k.nodes[i]
+		next = min(next, n.cpus.next(t), n.memory.next(t))
+		for _, g := range n.groups {
+			next = min(next, g.whole.next(t))
+			for _, p := range g.slots {
+				next = min(next, p.next(t))
+			}
+		}
+	}
+	return next
+}

@@ -1,0 +1,99 @@
+package classic
+
+import (
+	"slices"
+	"time"
+
+	"dryrack.example/dryrack/models"
+)
+
+// profile is the planned use of one resource over time, as a step function.
+// Use is zero before the first step, and neighbouring steps differ.
+type profile []step
+
+type step struct {
+	at   models.Time
+	used int64
+}
+
+// after returns the index of the first step later than t.
+func (p profile) after(t models.Time) int {
+	low, high := 0, len(p)
+	for low < high {
+		if middle := (low + high) / 2; p[middle].at > t {
+			high = middle
+		} else {
+			low = middle + 1
+		}
+	}
+	return low
+}
+
+// before returns the use just before step i.
+func (p profile) before(i int) int64 {
+	if i == 0 {
+		return 0
+	}
+	return p[i-1].used
+}
+
+// add changes the use from from until to.
+func (p *profile) add(from, to models.Time, amount int64) {
+	if amount == 0 || from == to {
+		return
+	}
+	first := p.split(from)
+	last := p.split(to)
+	for i := first; i < last; i++ {
+		(*p)[i].used += amount
+	}
+	for _, i := range [...]int{last, first} {
+		if (*p)[i].used == p.before(i) {
+			*p = slices.Delete(*p, i, i+1)
+		}
+	}
+}
+
+// split returns the index of the step at t, making one if need be.
+func (p *profile) split(t models.Time) int {
+	i := p.after(t)
+	if i > 0 && (*p)[i-1].at == t {
+		return i - 1
+	}
+	*p = slices.Insert(*p, i, step{t, p.before(i)})
+	return i
+}
+
+// peak returns the highest use from from until to.
+func (p profile) peak(from, to models.Time) int64 {
+	i := p.after(from)
+	peak := p.before(i)
+	for ; i < len(p) && p[i].at < to; i++ {
+		peak = max(peak, p[i].used)
+	}
+	return peak
+}
+
+// next returns the first time after t at which the use changes, or Never.
+func (p profile) next(t models.Time) models.Time {
+	if i := p.after(t); i < len(p) {
+		return p[i].at
+	}
+	return models.Never
+}
+
+// earliest returns the first time from t on at which the use stays within most
+// for length. If that is not before bound, it returns some time that is not.
+func (p profile) earliest(t models.Time, length time.Duration, most int64, bound models.Time) models.Time {
+	if most < 0 {
+		return models.Never
+	}
+	end := t.Add(length)
+	for i := max(p.after(t)-1, 0); i < len(p) && p[i].at < end && t < bound; i++ {
+		if p[i].used > most { // the last step is zero, so there is a next
+			t = p[i+1].at
+			end = t.Add(length)
+		}
+	}
+	return t
+}

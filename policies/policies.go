@@ -1,0 +1,128 @@
+// Package policies is the table of policy and placement names.
+package policies
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"dryrack.example/dryrack/internal/quantity"
+	"dryrack.example/dryrack/internal/suggest"
+	"dryrack.example/dryrack/policies/classic"
+	"dryrack.example/dryrack/policies/place"
+	"dryrack.example/dryrack/policies/slurm"
+	"dryrack.example/dryrack/sim"
+)
+
+// Entry makes a policy known by a name.
+type Entry struct {
+	Name    string
+	Summary string
+	// Keys are the parameters that the policy takes; others are refused. With AnyKeys, New checks them itself.
+	Keys    []string
+	AnyKeys bool
+	// New returns a policy for one run.
+	New func(parameters map[string]string) (sim.Policy, error)
+	// OwnPlacement says that the policy chooses nodes itself.
+	OwnPlacement bool
+	// WholeNodes says that the policy reserves whole nodes, so a pool of processors must be cut into nodes.
+	WholeNodes bool
+	// IgnoresLimits says that the policy does not plan with time limits.
+	IgnoresLimits bool
+}
+
+// Noter is a policy that has something to say in a run's summary.
+type Noter interface {
+	Notes() []string
+}
+
+// Builtin returns dryrack's own policies, the default first.
+func Builtin() []Entry {
+	return []Entry{
+		{
+			Name: "slurm", Summary: "Slurm's main scheduler, periodic backfill and node selection",
+			AnyKeys: true, OwnPlacement: true, WholeNodes: true,
+			New: func(parameters map[string]string) (sim.Policy, error) { return slurm.New(parameters) },
+		},
+		{
+			Name: "fcfs", Summary: "first come, first served; a blocked job blocks all behind it", IgnoresLimits: true,
+			New: func(map[string]string) (sim.Policy, error) { return classic.FCFS{}, nil },
+		},
+		{
+			Name: "easy", Summary: "backfill that never delays the first waiting job",
+			New: func(map[string]string) (sim.Policy, error) { return &classic.EASY{}, nil },
+		},
+		{
+			Name: "conservative", Summary: "backfill that never delays any earlier job",
+			Keys: []string{"depth"}, New: newConservative,
+		},
+	}
+}
+
+func newConservative(parameters map[string]string) (sim.Policy, error) {
+	value, given := parameters["depth"]
+	if !given {
+		return &classic.Conservative{}, nil
+	}
+	depth, err := quantity.Count(value, 1, math.MaxInt32)
+	if err != nil {
+		return nil, fmt.Errorf("conservative parameter depth: %q %w", value, err)
+	}
+	return &classic.Conservative{Depth: int(depth)}, nil
+}
+
+// New makes the policy that spec names, as NAME or NAME:key=value,... from the table.
+func New(spec string, table []Entry) (sim.Policy, Entry, error) {
+	name, list, _ := strings.Cut(spec, ":")
+	var names []string
+	for _, entry := range table {
+		if !strings.EqualFold(entry.Name, strings.TrimSpace(name)) {
+			names = append(names, entry.Name)
+			continue
+		}
+		parameters, err := entry.parse(list)
+		if err != nil {
+			return nil, entry, err
+		}
+		policy, err := entry.New(parameters)
+		return policy, entry, err
+	}
+	return nil, Entry{}, suggest.Unknown("policy", name, names)
+}
+
+func (e *Entry) parse(list string) (map[string]string, error) {
+	parameters := map[string]string{}
+	for item := range strings.SplitSeq(list, ",") {
+		key, value, _ := strings.Cut(item, "=")
+		key, value = strings.TrimSpace(key), strings.TrimSpace(value)
+		sameKey := func(k string) bool { return strings.EqualFold(k, key) }
+		switch {
+		case key == "" && value == "":
+			continue
+		case !e.AnyKeys && !slices.Contains(e.Keys, key):
+			return nil, suggest.Unknown(e.Name+" parameter", key, e.Keys)
+		case slices.ContainsFunc(slices.Collect(maps.Keys(parameters)), sameKey):
+			return nil, fmt.Errorf("%s parameter %q is given twice: keep one", e.Name, key)
+		}
+		parameters[key] = value
+	}
+	return parameters, nil
+}
+
+// Placements returns the names of the placements, the default first.
+func Placements() []string { return []string{"consolidate", "first-fit", "spread"} }
+
+// NewPlacement returns the placement with that name.
+func NewPlacement(name string) (sim.Placement, error) {
+	switch strings.ToLower(name) {
+	case "consolidate":
+		return place.Consolidate{}, nil
+	case "first-fit":
+		return place.FirstFit{}, nil
+	case "spread":
+		return place.Spread{}, nil
+	}
+	return nil, suggest.Unknown("placement", name, Placements())
+}

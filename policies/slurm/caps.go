@@ -1,0 +1,36 @@
+package slurm
+
+// caps counts the jobs that one backfill pass has looked at, for bf_max_job_user and its like.
+type caps struct {
+	*settings
+	counts map[capKey]int
+}
+
+type capKey struct {
+	kind          int
+	user, account string
+	partition     int
+}
+
+func (k *caps) reset() { clear(k.counts) }
+
+// admit counts e, unless a cap hides it from this pass.
+func (k *caps) admit(e *entry) bool {
+	if k.maxUser|k.maxPartition|k.maxAssociation|k.maxUserPartition == 0 {
+		return true
+	}
+	user, partition := e.job.User(), e.shape.demand.Partition()
+	limits := [...]int{k.maxUser, k.maxPartition, k.maxAssociation, k.maxUserPartition}
+	keys := [...]capKey{{0, user, "", 0}, {1, "", "", partition}, {2, user, e.job.Account(), 0}, {3, user, "", partition}}
+	for i, limit := range limits {
+		if limit > 0 && k.counts[keys[i]] >= limit {
+			return false
+		}
+	}
+	for i, limit := range limits {
+		if limit > 0 {
+			k.counts[keys[i]]++
+		}
+	}
+	return true
+}

@@ -1,0 +1,106 @@
+package slurm
+
+import (
+	"math/bits"
+
+	"dryrack.example/dryrack/internal/bitset"
+)
+
+// firstBatch is the width of the first batch of releases.
+const firstBatch seconds = 30
+
+// lastReleased returns the index of the last running job that Slurm releases
+// before sh fits on the candidates, or -1 if it never fits.
+//
+// Slurm releases jobs by their planned ends, in batches that double in width, and
+// tries a selection after each. Here the job whose end makes room is looked up,
+// and then only the end of its batch is worked out. A batch closes at the first
+// job on a candidate from its width's last job on.
+func (s *state) lastReleased(sh *shape, candidates bitset.Set) int {
+	needed := s.roomAfter(sh, candidates)
+	if needed == len(s.running) {
+		return -1
+	}
+	first := s.nextOn(candidates, 0)
+	needed = max(needed, first)
+	if needed == len(s.running)-1 {
+		return needed
+	}
+	base := (s.running[first].end/firstBatch + 1) * firstBatch
+	edge := s.batchEdge(base, s.running[needed+1].end)
+	// The batch closes here if some width's last job lies after the previous job on a candidate.
+	for i := needed; ; i-- {
+		if s.batchEdge(base, s.running[i].end) < edge {
+			return needed
+		}
+		if i <= first || s.running[i-1].on(candidates) {
+			break
+		}
+	}
+	last, beyond := needed, len(s.running)
+	for beyond-last > 1 {
+		if middle := (last + beyond) / 2; s.running[middle].end <= edge {
+			last = middle
+		} else {
+			beyond = middle
+		}
+	}
+	if closer := s.nextOn(candidates, last); closer < len(s.running) {
+		return closer
+	}
+	for !s.running[last].on(candidates) {
+		last--
+	}
+	return last
+}
+
+// roomAfter returns the index of the running job whose end makes room for sh
+// on the candidates: -1 if none need end, len(s.running) if there is never room.
+func (s *state) roomAfter(sh *shape, candidates bitset.Set) int {
+	s.refreshReady(sh)
+	needed := -1
+	for i := range sh.views {
+		v := &sh.views[i]
+		missing := v.atLeast - v.usable.CountBoth(candidates)
+		for k := 0; missing > 0; k++ {
+			if k == len(v.ready) {
+				return len(s.running)
+			}
+			if candidates.Has(v.ready[k].node) {
+				if missing--; missing == 0 {
+					needed = max(needed, v.ready[k].after.at)
+				}
+			}
+		}
+	}
+	return needed
+}
+
+// batchEdge returns the end of the narrowest batch, counted from base, that takes in end.
+func (s *state) batchEdge(base, end seconds) seconds {
+	switch over := end - base - firstBatch; {
+	case over <= 0:
+		return base + firstBatch
+	case s.windowLinear > 0:
+		return base + firstBatch + roundUp(over, s.windowLinear)
+	default:
+		return base + firstBatch<<bits.Len64(uint64((end-base-1)/firstBatch))
+	}
+}
+
+// nextOn returns the index of the first running job from i on that has a node among the candidates.
+func (s *state) nextOn(candidates bitset.Set, i int) int {
+	for i < len(s.running) && !s.running[i].on(candidates) {
+		i++
+	}
+	return i
+}
+
+func (r *runner) on(nodes bitset.Set) bool {
+	for _, node := range r.nodes {
+		if nodes.Has(node) {
+			return true
+		}
+	}
+	return false
+}
