@@ -1,0 +1,208 @@
+// Package table reads CSV and its relatives: any usual separator, titles above
+// the header, column names in any case and spacing, and cells typed by hand.
+package table
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"dryrack.example/dryrack/internal/dates"
+	"dryrack.example/dryrack/internal/quantity"
+	"dryrack.example/dryrack/internal/suggest"
+	"dryrack.example/dryrack/internal/textfile"
+)
+
+// Style settles what a file may leave ambiguous. Its zero value settles nothing.
+type Style struct {
+	Dates dates.Parser
+	// Decimal is the decimal mark, '.' or ','.
+	Decimal byte
+}
+
+// Table is a table being read. The first error stays: it ends Next, and Err returns it.
+type Table struct {
+	file   *textfile.File
+	header Header
+	style  Style
+	csv    *csv.Reader
+
+	row     row
+	ahead   []row
+	atEnd   error
+	err     error
+	used    []bool
+	absent  []string
+	asides  int
+	dated   bool
+	undated bool
+}
+
+type row struct {
+	line  int
+	cells []string
+}
+
+// Open begins to read f, which is unread, below its header h.
+func Open(f *textfile.File, h Header, style Style) *Table {
+	t := &Table{file: f, header: h, style: style, used: make([]bool, len(h.Names)), asides: h.above}
+	t.row.line = h.Line
+	t.csv = newCSV(f, h.separator)
+	if _, t.err = f.Discard(h.offset); t.err == nil {
+		_, t.err = t.csv.Read()
+	}
+	return t
+}
+
+// Column finds a column of text or counts.
+func (t *Table) Column(name string) Column { return t.column(name, noUnit) }
+
+// TimeColumn finds a column of times, whose header may give their unit, as "duration_min" does.
+func (t *Table) TimeColumn(name string) Column { return t.column(name, timeUnit) }
+
+// SizeColumn finds a column of sizes, whose header may give their unit, as "Memory (GiB)" does.
+func (t *Table) SizeColumn(name string) Column { return t.column(name, quantity.SizeUnit) }
+
+func (t *Table) column(name string, unitOf func(string) int64) Column {
+	found := t.header.find(name, unitOf)
+	if len(found) == 0 {
+		t.absent = append(t.absent, name)
+		return Column{index: -1, name: name}
+	}
+	if len(found) > 1 {
+		t.Fail("columns %q and %q both give %s: remove one", found[0].name, found[1].name, name)
+	}
+	t.used[found[0].index] = true
+	return found[0]
+}
+
+// Require fails unless the table has one of the columns.
+func (t *Table) Require(columns ...Column) {
+	var names []string
+	for _, c := range columns {
+		if c.Present() {
+			return
+		}
+		names = append(names, c.name)
+	}
+	t.Fail("there is no column %s: add it, or rename one of %s", strings.Join(names, " or "), strings.Join(t.Unused(), ", "))
+}
+
+// Unused lists the columns that no reader asked for, with a hint where one looks misspelt.
+func (t *Table) Unused() []string {
+	var names []string
+	for i, name := range t.header.Names {
+		if name = strings.TrimSpace(name); !t.used[i] && name != "" {
+			names = append(names, textfile.Quote(name)+suggest.Hint(name, t.absent))
+		}
+	}
+	return names
+}
+
+// Asides counts the titles, comments and repeated headers passed over so far.
+func (t *Table) Asides() int { return t.asides }
+
+// Dated reports whether the times read were dates.
+func (t *Table) Dated() bool { return t.dated }
+
+// Line returns the current row's line in the file.
+func (t *Table) Line() int { return t.row.line }
+
+// Err returns the first error.
+func (t *Table) Err() error { return t.err }
+
+// Fail records an error at the current row.
+func (t *Table) Fail(format string, args ...any) {
+	if t.err == nil {
+		t.err = t.file.Errorf(t.row.line, format, args...)
+	}
+}
+
+// Next moves to the next row.
+func (t *Table) Next() bool {
+	switch {
+	case t.err != nil:
+		return false
+	case len(t.ahead) > 0:
+		t.row, t.ahead = t.ahead[0], t.ahead[1:]
+		return true
+	}
+	var ok bool
+	if t.row, ok = t.read(); !ok && !errors.Is(t.atEnd, io.EOF) {
+		t.err = t.atEnd
+	}
+	return ok
+}
+
+// read returns the next row of data, whose cells are valid until the next call.
+func (t *Table) read() (row, bool) {
+	for t.atEnd == nil {
+		cells, err := t.csv.Read()
+		if err != nil {
+			t.atEnd = t.describe(err)
+			break
+		}
+		line, _ := t.csv.FieldPos(0)
+		r, want := row{line + t.header.Line - 1, cells}, len(t.header.Names)
+		filled := len(cells)
+		for filled > 0 && strings.TrimSpace(cells[filled-1]) == "" {
+			filled--
+		}
+		switch {
+		case filled == 0:
+		case t.isHeader(cells), len(cells) != want && strings.HasPrefix(cells[0], "#"):
+			t.asides++
+		case filled > want || len(cells) < t.namedColumns():
+			t.atEnd = t.file.Errorf(r.line, "the row %s has %s and the header has %d: look for a missing or stray %q",
+				textfile.Quote(strings.Join(cells, string(t.header.separator))), quantity.Plural(len(cells), "cell"), want, t.header.separator)
+		default:
+			return r, true
+		}
+	}
+	return row{}, false
+}
+
+// isHeader spots the header of a second file that was appended to the first.
+func (t *Table) isHeader(cells []string) bool { return slices.Equal(cells[1:], t.header.Names[1:]) }
+
+// namedColumns leaves out the empty cells that a separator at the end of the header makes.
+func (t *Table) namedColumns() int {
+	n := len(t.header.Names)
+	for n > 0 && t.header.Names[n-1] == "" {
+		n--
+	}
+	return n
+}
+
+func (t *Table) describe(err error) error {
+	if parse, ok := errors.AsType[*csv.ParseError](err); ok {
+		return t.file.Errorf(parse.StartLine+t.header.Line-1, `%w: put the cell in quotes, and write each quote in it as ""`, parse.Err)
+	}
+	return fmt.Errorf("%s: %w", t.file.Name, err)
+}
+
+// mostAhead bounds the rows held in memory while a date order or a decimal mark is sought.
+const mostAhead = 200_000
+
+// lookAhead offers settles the cells of this row and then of later ones, until it accepts a row's cell.
+func (t *Table) lookAhead(c Column, settles func(cell string) bool) {
+	t.row.cells = slices.Clone(t.row.cells)
+	if settles(t.cell(c)) {
+		return
+	}
+	for i := range mostAhead {
+		if i == len(t.ahead) {
+			r, ok := t.read()
+			if !ok {
+				return
+			}
+			t.ahead = append(t.ahead, row{r.line, slices.Clone(r.cells)})
+		}
+		if settles(strings.TrimSpace(t.ahead[i].cells[c.index])) {
+			return
+		}
+	}
+}

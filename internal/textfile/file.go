@@ -1,0 +1,180 @@
+// Package textfile opens input as people save it, compressed or not and in any
+// usual encoding, and gives every reader UTF-8 with line feeds.
+package textfile
+
+import (
+	"bufio"
+	"bytes"
+	"compress/bzip2"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"dryrack.example/dryrack/internal/suggest"
+)
+
+// headSize is how much of a file is looked at to tell its format.
+const headSize = 64 << 10
+
+// File is an open input. Reading it gives its text.
+type File struct {
+	*bufio.Reader
+	// Name is what errors call the file.
+	Name string
+
+	raw     io.Reader
+	hash    hash.Hash
+	closers []io.Closer
+}
+
+// Open opens path, or standard input for "-".
+func Open(path string) (*File, error) {
+	if path == "-" {
+		return New("standard input", os.Stdin)
+	}
+	raw, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s: no such file%s: check the path", path, neighbourHint(path))
+	} else if err != nil {
+		return nil, err
+	}
+	if info, err := raw.Stat(); err == nil && info.IsDir() {
+		return nil, errors.Join(fmt.Errorf("%s is a folder: name a file in it", path), raw.Close())
+	}
+	f, err := New(path, raw)
+	if err != nil {
+		return nil, errors.Join(err, raw.Close())
+	}
+	f.closers = append(f.closers, raw)
+	return f, nil
+}
+
+func neighbourHint(path string) string {
+	entries, _ := os.ReadDir(filepath.Dir(path)) // without a folder there is no hint
+	var names []string
+	for _, e := range entries {
+		names = append(names, e.Name())
+	}
+	return suggest.Hint(filepath.Base(path), names)
+}
+
+// New reads from raw.
+func New(name string, raw io.Reader) (*File, error) {
+	f := &File{Name: name, hash: sha256.New()}
+	f.raw = io.TeeReader(raw, f.hash)
+	plain, err := f.decompress(bufio.NewReaderSize(f.raw, headSize))
+	if err == nil {
+		f.Reader, err = decode(plain)
+	}
+	if err != nil {
+		f.Close()
+		return nil, f.Wrap(err)
+	}
+	return f, nil
+}
+
+func (f *File) decompress(r *bufio.Reader) (*bufio.Reader, error) {
+	magic, err := peek(r, 10)
+	if err != nil {
+		return nil, err
+	}
+	var plain io.Reader
+	switch {
+	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
+		if plain, err = gzip.NewReader(r); err != nil {
+			return nil, damaged(err)
+		}
+	case bytes.HasPrefix(magic, []byte("\x28\xb5\x2f\xfd")):
+		z, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
+		if err != nil {
+			return nil, damaged(err)
+		}
+		plain, f.closers = z, append(f.closers, z.IOReadCloser())
+	case bytes.HasPrefix(magic, []byte("BZh")) && bytes.HasSuffix(magic, []byte("1AY&SY")):
+		plain = bzip2.NewReader(r)
+	case bytes.HasPrefix(magic, []byte("\xfd7zXZ")):
+		return nil, errors.New("xz is not read: unpack it first, or pipe xz -dc into --trace -")
+	case bytes.HasPrefix(magic, []byte("PK\x03\x04")):
+		return nil, errors.New("this is a zip archive or a workbook: unpack it, or save the sheet as CSV")
+	default:
+		return r, nil
+	}
+	return bufio.NewReaderSize(checked{plain}, headSize), nil
+}
+
+// checked keeps a cut-off archive from reading as a shorter file.
+type checked struct{ io.Reader }
+
+func (c checked) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	if err != nil && err != io.EOF {
+		err = damaged(err)
+	}
+	return n, err
+}
+
+func damaged(err error) error {
+	return fmt.Errorf("the compressed data is cut off or damaged (%s): copy the file again", err.Error())
+}
+
+// peek returns up to n bytes; a shorter file is no error.
+func peek(r *bufio.Reader, n int) ([]byte, error) {
+	head, err := r.Peek(n)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return head, err
+}
+
+// Head returns the first whole lines of the unread text, without consuming them.
+func (f *File) Head() ([]byte, error) {
+	head, err := peek(f.Reader, headSize)
+	if end := bytes.LastIndexByte(head, '\n'); len(head) == headSize && end >= 0 {
+		head = head[:end+1]
+	}
+	return head, f.Wrap(err)
+}
+
+// SHA256 reads what is left and returns the hash of the file as stored.
+func (f *File) SHA256() (string, error) {
+	_, err := io.Copy(io.Discard, f.raw)
+	return hex.EncodeToString(f.hash.Sum(nil)), f.Wrap(err)
+}
+
+// Close releases the file. Nothing was written, so there is no error to act on.
+func (f *File) Close() {
+	for _, c := range f.closers {
+		_ = c.Close()
+	}
+}
+
+// Wrap puts the file's name before err, if there is one.
+func (f *File) Wrap(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", f.Name, err)
+}
+
+// Errorf returns an error at a line of the file.
+func (f *File) Errorf(line int, format string, args ...any) error {
+	return fmt.Errorf("%s:%d: %w", f.Name, line, fmt.Errorf(format, args...))
+}
+
+// Quote quotes a value for an error, cutting one that would fill the screen.
+func Quote(value string) string {
+	const longest = 60
+	if runes := []rune(value); len(runes) > longest {
+		value = string(runes[:longest]) + "..."
+	}
+	return fmt.Sprintf("%q", value)
+}

@@ -1,0 +1,96 @@
+package traces
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"dryrack.example/dryrack/internal/jsonlist"
+	"dryrack.example/dryrack/internal/table"
+	"dryrack.example/dryrack/internal/textfile"
+	"dryrack.example/dryrack/traces/internal/format"
+	"dryrack.example/dryrack/traces/internal/helios"
+	"dryrack.example/dryrack/traces/internal/native"
+	"dryrack.example/dryrack/traces/internal/philly"
+	"dryrack.example/dryrack/traces/internal/swf"
+)
+
+// Formats returns the names that Options.Format takes.
+func Formats() []string { return []string{"native", "swf", "philly", "helios"} }
+
+// familyOf lets a layout's name, as Info gives it, stand for its format.
+func familyOf(name string) string {
+	name = strings.ToLower(name)
+	if slices.Contains([]string{"philly-csv", "philly-json", "philly-attempts-json", "helios-lucid"}, name) {
+		name, _, _ = strings.Cut(name, "-")
+	}
+	return name
+}
+
+type tabular struct {
+	name    string
+	matches func(*table.Header) bool
+	read    func(*format.Reading, table.Header) error
+	// telling are the columns by which a faulty header is still known for this format.
+	telling []string
+}
+
+func tabulars() []tabular {
+	return []tabular{
+		{"native", native.Matches, native.Read, []string{"submit", "duration", "gpus", "cpus", "time_limit"}},
+		{"philly", philly.Matches, philly.Read, []string{"timestamp", "duration", "num_gpus", "gpu_time"}},
+		{"helios", helios.Matches, helios.Read, []string{"vc", "gpu_num", "submit_time", "duration"}},
+	}
+}
+
+// readAs reads r in the named format, or in the one that its first lines show.
+func readAs(name string, r *format.Reading) error {
+	head, err := r.File.Head()
+	if err != nil {
+		return err
+	}
+	if len(bytes.TrimSpace(head)) == 0 {
+		return fmt.Errorf("%s is empty: a trace needs a header and a row for each job", r.File.Name)
+	}
+	switch {
+	case name == "swf" || name == "" && swf.Matches(head):
+		return swf.Read(r)
+	case name == "philly" && jsonlist.Begins(head) || name == "" && philly.MatchesJSON(head):
+		return philly.ReadJSON(r)
+	}
+	formats := slices.DeleteFunc(tabulars(), func(t tabular) bool { return name != "" && t.name != name })
+	for h := range table.Headers(head) {
+		for _, t := range formats {
+			if t.matches(&h) {
+				return t.read(r, h)
+			}
+		}
+	}
+	return readNearest(formats, head, r)
+}
+
+// readNearest hands a header that nearly matches to its reader, which names what is missing.
+func readNearest(formats []tabular, head []byte, r *format.Reading) error {
+	var nearest table.Header
+	var read func(*format.Reading, table.Header) error
+	most := 0
+	for h := range table.Headers(head) {
+		for _, t := range formats {
+			// Unless the user named the format, guess only our own: another's columns may mean something else.
+			if len(formats) > 1 && t.name != "native" {
+				continue
+			}
+			if n := len(slices.DeleteFunc(slices.Clone(t.telling), func(column string) bool { return !h.Has(column) })); n > most {
+				nearest, read, most = h, t.read, n
+			}
+		}
+	}
+	if most >= 2 || most == 1 && len(formats) == 1 {
+		return read(r, nearest)
+	}
+	text := bytes.TrimLeft(head, "\n")
+	first, _, _ := bytes.Cut(text, []byte("\n"))
+	return r.File.Errorf(len(head)-len(text)+1, "%s does not begin a trace in a known format (%s): a native trace has the columns submit, duration, and gpus or cpus",
+		textfile.Quote(string(first)), strings.Join(Formats(), ", "))
+}

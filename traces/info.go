@@ -1,0 +1,99 @@
+package traces
+
+import (
+	"slices"
+	"time"
+
+	"dryrack.example/dryrack/internal/quantity"
+	"dryrack.example/dryrack/internal/rng"
+	"dryrack.example/dryrack/models"
+	"dryrack.example/dryrack/traces/internal/format"
+)
+
+// Info describes a trace. Its totals cover the replayable jobs.
+type Info struct {
+	Format         string `json:"format"`
+	SHA256         string `json:"sha256"`
+	Records        int    `json:"records"`
+	ReplayableJobs int    `json:"replayable_jobs"`
+	Skipped        []Skip `json:"skipped"`
+
+	GPUSeconds           float64 `json:"gpu_seconds"`
+	ProcessorSeconds     float64 `json:"processor_seconds"`
+	LargestJobGPUs       float64 `json:"largest_job_gpus"`
+	LargestJobProcessors float64 `json:"largest_job_processors"`
+	LongestRunSeconds    float64 `json:"longest_run_s"`
+	FirstSubmitSeconds   float64 `json:"first_submit_s"`
+	LastSubmitSeconds    float64 `json:"last_submit_s"`
+	// RecordedMeanWait is nil if the trace records no starts.
+	RecordedMeanWait *float64 `json:"recorded_mean_wait_s"`
+	JobsWithoutLimit int      `json:"jobs_without_time_limit"`
+	JobsOverLimit    int      `json:"jobs_over_time_limit"`
+
+	// Dated says that the trace's times are Unix times. Otherwise Epoch is the Unix time of its zero, or 0.
+	Dated bool  `json:"dated"`
+	Epoch int64 `json:"epoch_unix_s"`
+	// Processors is the size of the machine that the trace states, or 0.
+	Processors int `json:"stated_processors"`
+	// Notes say what was ignored or had to be interpreted.
+	Notes []string `json:"notes"`
+}
+
+// Skip counts the records left out for one reason.
+type Skip struct {
+	Reason    string `json:"reason"`
+	Count     int    `json:"count"`
+	FirstLine int    `json:"first_line"`
+}
+
+// tally adds up the jobs as they are read.
+type tally struct {
+	Info
+	waits, waited float64
+	// ids holds hashes, which is enough to warn of repeats.
+	ids    []uint64
+	lastID string
+	mixed  bool
+}
+
+func (t *tally) add(j *models.Job, wait time.Duration) {
+	run, submit := j.Duration.Seconds(), j.Submit.Seconds()
+	if t.ReplayableJobs++; t.ReplayableJobs == 1 {
+		t.FirstSubmitSeconds = submit
+	}
+	t.GPUSeconds += float64(j.GPUs.Float() * run) // the conversion forbids a fused multiply-add
+	t.ProcessorSeconds += float64(j.CPUs.Float() * run)
+	t.LargestJobGPUs, t.LargestJobProcessors = max(t.LargestJobGPUs, j.GPUs.Float()), max(t.LargestJobProcessors, j.CPUs.Float())
+	t.LongestRunSeconds = max(t.LongestRunSeconds, run)
+	t.FirstSubmitSeconds, t.LastSubmitSeconds = min(t.FirstSubmitSeconds, submit), max(t.LastSubmitSeconds, submit)
+	if wait >= 0 {
+		t.waits, t.waited = t.waits+1, t.waited+wait.Seconds()
+	}
+	if j.Limit == 0 {
+		t.JobsWithoutLimit++
+	} else if j.Duration > j.Limit {
+		t.JobsOverLimit++
+	}
+	// Ids that only rise cannot repeat, and then need no sorting.
+	t.mixed = t.mixed || len(j.ID) < len(t.lastID) || len(j.ID) == len(t.lastID) && j.ID <= t.lastID
+	t.ids, t.lastID = append(t.ids, rng.Hash(0, j.ID)), j.ID
+}
+
+func (t *tally) info(r *format.Reading) Info {
+	if t.mixed {
+		slices.Sort(t.ids)
+		if repeats := len(t.ids) - len(slices.Compact(t.ids)); repeats > 0 {
+			r.Notef("%s had the id of an earlier one; each row is replayed as a job of its own.", quantity.Plural(repeats, "job"))
+		}
+	}
+	info := t.Info
+	info.Format, info.Records, info.Dated, info.Epoch, info.Processors = r.Format, r.Records, r.Dated, r.Epoch, r.Processors
+	info.Skipped, info.Notes = []Skip{}, append([]string{}, r.Notes...)
+	for _, s := range r.Skipped {
+		info.Skipped = append(info.Skipped, Skip(s))
+	}
+	if t.waits > 0 {
+		info.RecordedMeanWait = new(t.waited / t.waits)
+	}
+	return info
+}

@@ -1,0 +1,79 @@
+// Package native reads and writes dryrack's own trace: a CSV with a header.
+package native
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"dryrack.example/dryrack/internal/table"
+	"dryrack.example/dryrack/models"
+	"dryrack.example/dryrack/traces/internal/format"
+)
+
+// Matches reports whether h has the columns that a native trace needs.
+func Matches(h *table.Header) bool {
+	return h.Has("submit", "duration") && (h.Has("gpus") || h.Has("cpus"))
+}
+
+// Read reads the table below h.
+func Read(r *format.Reading, h table.Header) error {
+	r.Format = "native"
+	t := table.Open(r.File, h, r.Style)
+	id, user, account, partition := t.Column("job_id"), t.Column("user"), t.Column("account"), t.Column("partition")
+	submit, start, duration := t.TimeColumn("submit"), t.TimeColumn("start"), t.TimeColumn("duration")
+	limit, linger := t.TimeColumn("time_limit"), t.TimeColumn("linger")
+	gpus, gpuType, cpus, memory, nodes := t.Column("gpus"), t.Column("gpu_type"), t.Column("cpus"), t.SizeColumn("memory"), t.Column("nodes")
+	generator := t.Column(generatorColumn)
+	t.Require(submit)
+	t.Require(duration)
+	t.Require(gpus, cpus)
+	generated := false
+	err := r.Rows(t, func(j *models.Job) (time.Duration, string) {
+		j.ID, j.User, j.Account, j.Partition = t.Text(id), t.Text(user), t.Text(account), t.Text(partition)
+		j.Submit, j.Duration = models.Time(t.Time(submit)), t.Duration(duration)
+		if t.Given(gpus) || !t.Given(cpus) && gpus.Present() {
+			j.GPUs = models.GPUs(t.Amount(gpus, int64(models.MaxGPUs)))
+		}
+		if t.Given(cpus) || !gpus.Present() {
+			j.CPUs = models.CPUs(t.Amount(cpus, int64(models.MaxCPUs)))
+		}
+		if t.Given(gpuType) {
+			j.GPUType = t.Text(gpuType)
+		}
+		if t.Given(memory) {
+			j.Memory = models.Bytes(t.Bytes(memory, int64(models.MaxMemory)))
+		}
+		if t.Given(nodes) {
+			j.Nodes = t.Count(nodes, models.MaxNodes)
+		}
+		if t.Given(limit) {
+			j.Limit = readLimit(t, limit)
+		}
+		if t.Given(linger) {
+			j.Linger = t.Duration(linger)
+		}
+		wait := format.NoWait
+		if t.Given(start) {
+			if wait = models.Time(t.Time(start)).Sub(j.Submit); wait < 0 {
+				t.Bad(start, errors.New("is before the job's submit time: correct it, or leave it empty"))
+			}
+		}
+		generated = generated || t.Text(generator) == generatorName
+		if j.GPUs == 0 && j.CPUs == 0 {
+			return wait, "it asks for no GPU and no CPU"
+		}
+		return wait, ""
+	})
+	if generated {
+		r.Notef("The jobs and their time limits were generated, not recorded.")
+	}
+	return err
+}
+
+func readLimit(t *table.Table, c table.Column) time.Duration {
+	if text := t.Text(c); strings.EqualFold(text, "unlimited") || strings.EqualFold(text, "infinite") {
+		return models.Unlimited
+	}
+	return t.Duration(c)
+}
