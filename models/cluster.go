@@ -1,5 +1,7 @@
 package models
 
+import "slices"
+
 // Cluster is the hardware on which jobs are placed.
 type Cluster struct {
 	Name string
@@ -60,6 +62,39 @@ func (c *Cluster) Resources() Resources {
 		sum = sum.Plus(c.Nodes[i].Resources())
 	}
 	return sum
+}
+
+// ResourcesOf returns all that some nodes have.
+func (c *Cluster) ResourcesOf(nodes []int) Resources {
+	var sum Resources
+	for _, node := range nodes {
+		sum = sum.Plus(c.Nodes[node].Resources())
+	}
+	return sum
+}
+
+// GPUTypes returns the types in the cluster, in the order of their first nodes.
+func (c *Cluster) GPUTypes() []*GPUType {
+	var types []*GPUType
+	for i := range c.Nodes {
+		for _, g := range c.Nodes[i].GPUs {
+			if !slices.ContainsFunc(types, func(t *GPUType) bool { return t.Name == g.Type.Name }) {
+				types = append(types, g.Type)
+			}
+		}
+	}
+	return types
+}
+
+// Counted returns r without what the cluster ignores.
+func (c *Cluster) Counted(r Resources) Resources {
+	if c.IgnoreCPUs {
+		r.CPUs = 0
+	}
+	if c.IgnoreMemory {
+		r.Memory = 0
+	}
+	return r
 }
 
 // MatchShares sets CPUsPerGPU and MemoryPerGPU to the most that every node can

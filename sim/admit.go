@@ -90,13 +90,7 @@ func typeMatches(asked, have string) bool {
 
 // shape cuts d into units and parts.
 func (a *admission) shape(d *Demand) (refusal string) {
-	want := d.request.Resources
-	if a.cluster.IgnoreCPUs {
-		want.CPUs = 0
-	}
-	if a.cluster.IgnoreMemory {
-		want.Memory = 0
-	}
+	want := a.cluster.Counted(d.request.Resources)
 	where := "the cluster"
 	if d.nodes != nil {
 		where = "partition " + a.cluster.Partitions[d.partition].Name

@@ -1,6 +1,7 @@
 package traces
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -46,9 +47,14 @@ type Skip struct {
 	FirstLine int    `json:"first_line"`
 }
 
+func (s Skip) String() string {
+	return fmt.Sprintf("Skipped %s (the first at line %d): %s.", quantity.Plural(s.Count, "record"), s.FirstLine, s.Reason)
+}
+
 // tally adds up the jobs as they are read.
 type tally struct {
 	Info
+	first, last   models.Time
 	waits, waited float64
 	// ids holds hashes, which is enough to warn of repeats.
 	ids    []uint64
@@ -57,15 +63,15 @@ type tally struct {
 }
 
 func (t *tally) add(j *models.Job, wait time.Duration) {
-	run, submit := j.Duration.Seconds(), j.Submit.Seconds()
+	run := j.Duration.Seconds()
 	if t.ReplayableJobs++; t.ReplayableJobs == 1 {
-		t.FirstSubmitSeconds = submit
+		t.first = j.Submit
 	}
 	t.GPUSeconds += float64(j.GPUs.Float() * run) // the conversion forbids a fused multiply-add
 	t.ProcessorSeconds += float64(j.CPUs.Float() * run)
 	t.LargestJobGPUs, t.LargestJobProcessors = max(t.LargestJobGPUs, j.GPUs.Float()), max(t.LargestJobProcessors, j.CPUs.Float())
 	t.LongestRunSeconds = max(t.LongestRunSeconds, run)
-	t.FirstSubmitSeconds, t.LastSubmitSeconds = min(t.FirstSubmitSeconds, submit), max(t.LastSubmitSeconds, submit)
+	t.first, t.last = min(t.first, j.Submit), max(t.last, j.Submit)
 	if wait >= 0 {
 		t.waits, t.waited = t.waits+1, t.waited+wait.Seconds()
 	}
@@ -87,6 +93,7 @@ func (t *tally) info(r *format.Reading) Info {
 		}
 	}
 	info := t.Info
+	info.FirstSubmitSeconds, info.LastSubmitSeconds = t.first.Seconds(), t.last.Seconds()
 	info.Format, info.Records, info.Dated, info.Epoch, info.Processors = r.Format, r.Records, r.Dated, r.Epoch, r.Processors
 	info.Skipped, info.Notes = []Skip{}, append([]string{}, r.Notes...)
 	for _, s := range r.Skipped {

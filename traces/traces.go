@@ -65,8 +65,9 @@ func (o Options) apply(r *format.Reading) (err error) {
 
 // Trace is a trace that has been read and checked. Close it after use.
 type Trace struct {
-	Info  Info
-	spool *spool.Spool
+	Info        Info
+	spool       *spool.Spool
+	first, last models.Time
 }
 
 // Load reads the trace at path, or standard input for "-".
@@ -106,7 +107,7 @@ func (t *Trace) read(f *textfile.File, options Options) (err error) {
 	if options.SWFSize != "" && r.Format != "swf" {
 		r.Notef("The SWF size is ignored: the trace is not SWF.")
 	}
-	t.Info = totals.info(r)
+	t.Info, t.first, t.last = totals.info(r), totals.first, totals.last
 	t.Info.SHA256, err = f.SHA256()
 	return err
 }
@@ -114,6 +115,9 @@ func (t *Trace) read(f *textfile.File, options Options) (err error) {
 // Jobs returns the jobs in order of submission, ties in the file's order.
 // Each call starts again. The jobs must not be changed.
 func (t *Trace) Jobs() sim.Source { return t.spool.Jobs() }
+
+// Span returns the first and the last submit time.
+func (t *Trace) Span() (first, last models.Time) { return t.first, t.last }
 
 // Close releases the trace.
 func (t *Trace) Close() { t.spool.Close() }

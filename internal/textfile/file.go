@@ -25,6 +25,9 @@ import (
 // headSize is how much of a file is looked at to tell its format.
 const headSize = 64 << 10
 
+// ErrMissing is in the error for a file that does not exist.
+var ErrMissing = errors.New("no such file")
+
 // File is an open input. Reading it gives its text.
 type File struct {
 	*bufio.Reader
@@ -43,7 +46,7 @@ func Open(path string) (*File, error) {
 	}
 	raw, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s: no such file%s: check the path", path, neighbourHint(path))
+		return nil, fmt.Errorf("%s: %w%s: check the path", path, ErrMissing, neighbourHint(path))
 	} else if err != nil {
 		return nil, err
 	}

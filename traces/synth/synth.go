@@ -86,10 +86,7 @@ func New(cluster *models.Cluster, options Options, seed uint64) (*Workload, erro
 	}
 	has := cluster.Resources()
 	if len(cluster.Partitions) > 0 {
-		has = models.Resources{}
-		for _, node := range cluster.Partitions[0].Nodes {
-			has = has.Plus(cluster.Nodes[node].Resources())
-		}
+		has = cluster.ResourcesOf(cluster.Partitions[0].Nodes)
 	}
 	w := &Workload{options: options.WithDefaults(), seed: seed, machine: machine{has.GPUs.Whole(), has.GPUs > 0}}
 	if !w.machine.byGPUs {

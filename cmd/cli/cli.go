@@ -1,0 +1,116 @@
+// Package cli is dryrack's command line. A program that calls Main is dryrack,
+// with any policies of its own added.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"dryrack.example/dryrack/cmd/internal/show"
+	"dryrack.example/dryrack/experiments"
+	"dryrack.example/dryrack/internal/suggest"
+	"dryrack.example/dryrack/policies"
+)
+
+// Option changes the command.
+type Option func(*app)
+
+// WithPolicy makes a policy available to --policy. It takes the place of a built-in one of the same name.
+func WithPolicy(entry policies.Entry) Option {
+	return func(a *app) {
+		a.policies = append(slices.DeleteFunc(a.policies, func(e policies.Entry) bool { return e.Name == entry.Name }), entry)
+	}
+}
+
+type app struct {
+	policies []policies.Entry
+	// working is set once the command line has been understood, after which an error is no longer one of usage.
+	working bool
+}
+
+// Main runs the command in os.Args and returns its exit status:
+// 0 when done, 1 for bad input or a failed run, 2 for wrong usage.
+func Main(options ...Option) int {
+	if os.Getenv("GOGC") == "" {
+		// Most of a run's heap is the trace, which stays; collecting less often saves a fifth of a short run.
+		debug.SetGCPercent(300)
+	}
+	a := &app{policies: policies.Builtin()}
+	for _, option := range options {
+		option(a)
+	}
+	command, err := a.root().ExecuteC()
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, context.Canceled):
+		fmt.Fprintln(os.Stderr, "dryrack: interrupted; no results were written")
+		return 1
+	case !a.working:
+		fmt.Fprintf(os.Stderr, "dryrack: %s\nSee %s --help.\n", show.Printable(strings.TrimSpace(err.Error())), command.CommandPath())
+		return 2
+	}
+	fmt.Fprintln(os.Stderr, "dryrack:", show.Printable(err.Error()))
+	return 1
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "dryrack",
+		Short: "Simulate a GPU cluster and its schedulers",
+		Long:  "dryrack replays job traces on a modelled GPU cluster, under Slurm or another scheduling policy.",
+		Example: `  dryrack run
+  dryrack generate --jobs 2000 --load 0.9 --out jobs.csv
+  dryrack inspect jobs.csv
+  dryrack run --trace jobs.csv --policy easy --out out/easy`,
+		Version:       experiments.Version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(hintFlag)
+	root.AddCommand(a.runCommand(), a.inspectCommand(), a.generateCommand(), &cobra.Command{
+		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return a.print("dryrack " + experiments.Version() + "\n") },
+	})
+	return root
+}
+
+func hintFlag(command *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return err
+	}
+	var names []string
+	command.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
+	return fmt.Errorf("%w%s", err, suggest.Hint("--"+unknown.GetSpecifiedName(), names))
+}
+
+func (a *app) print(text string) error {
+	a.working = true
+	_, err := os.Stdout.WriteString(text)
+	return err
+}
+
+func warn(lines []string) {
+	for _, line := range lines {
+		fmt.Fprintln(os.Stderr, "dryrack:", show.Printable(line))
+	}
+}
+
+// untilInterrupted returns a context that Ctrl-C cancels, so that partial files can be
+// removed. A second Ctrl-C ends the program at once.
+func untilInterrupted() (context.Context, context.CancelFunc) {
+	signals, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(signals, stop)
+	return signals, stop
+}

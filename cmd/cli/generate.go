@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"dryrack.example/dryrack/experiments"
+	"dryrack.example/dryrack/internal/quantity"
+)
+
+func (a *app) generateCommand() *cobra.Command {
+	var out string
+	var asJSON bool
+	s := experiments.Scenario{Seed: experiments.DefaultSeed, Policy: "fcfs"}
+	command := &cobra.Command{
+		Use:   "generate",
+		Short: "Write a seeded workload as a native trace",
+		Long: "Write a seeded workload for a cluster, with a daily and weekly rhythm, users, heavy-tailed run\n" +
+			"times and a mix of sizes. The shapes are assumed; docs/traces.md gives them.",
+		Example: `  dryrack generate --jobs 2000 --load 0.9 --out jobs.csv
+  dryrack generate --days 30 --cluster 16x8 --seed 2 --out month.csv.gz`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if err := checkGiven(command.Flags()); err != nil {
+				return err
+			}
+			if out == "-" {
+				out = ""
+			}
+			if asJSON && out == "" {
+				return errors.New("--json takes standard output, so the jobs need --out FILE")
+			}
+			a.working = true
+			return a.generate(s, out, asJSON)
+		},
+	}
+	command.Flags().SortFlags = false
+	command.Flags().StringVar(&out, "out", "", "write to `FILE`, compressed if it ends in .gz or .zst (default: standard output)")
+	command.Flags().BoolVar(&asJSON, "json", false, "print what was written as JSON")
+	addWorkloadFlags(command.Flags(), &s)
+	return command
+}
+
+func (a *app) generate(s experiments.Scenario, out string, asJSON bool) error {
+	e, err := experiments.Prepare(s, a.policies)
+	if err != nil {
+		return err
+	}
+	defer e.Close()
+	ctx, stop := untilInterrupted()
+	defer stop()
+	if out == "" {
+		return e.WriteJobs(ctx, os.Stdout)
+	}
+	if err := e.SaveJobs(ctx, out); err != nil {
+		return err
+	}
+	load := e.Scenario.Generate.Load
+	if asJSON {
+		return experiments.WriteJSON(os.Stdout, map[string]any{"jobs": e.Jobs, "load": load, "cluster": e.Cluster.Name, "seed": s.Seed, "out": out})
+	}
+	warn([]string{fmt.Sprintf("wrote %s for %s at load %g to %s", quantity.Plural(e.Jobs, "generated job"), e.Cluster.Name, load, out)})
+	return nil
+}

@@ -1,0 +1,61 @@
+package show
+
+import (
+	"fmt"
+	"time"
+
+	"dryrack.example/dryrack/experiments/results"
+	"dryrack.example/dryrack/internal/quantity"
+	"dryrack.example/dryrack/traces"
+)
+
+// Trace returns the description of a trace.
+func Trace(name string, t *traces.Info) string {
+	var p page
+	p.field("Trace", "%s (%s)", name, t.Format)
+	p.field("Records", "%s: %s replayable, %s skipped",
+		quantity.Commas(t.Records), quantity.Commas(t.ReplayableJobs), quantity.Commas(t.Records-t.ReplayableJobs))
+	if t.ReplayableJobs > 0 {
+		p.traceTotals(t)
+	}
+	var skips []string
+	for _, skip := range t.Skipped {
+		skips = append(skips, skip.String())
+	}
+	p.list("About the input", append(skips, t.Notes...))
+	return p.String()
+}
+
+func (p *page) traceTotals(t *traces.Info) {
+	p.field("Submitted", "%s", arrivals(t))
+	work := func(unit string, seconds, largest float64) {
+		if seconds == 0 {
+			return
+		}
+		text := fmt.Sprintf("%s %s-hours; the largest job has %g", number(results.Figure(seconds/3600)), unit, largest)
+		if span := t.LastSubmitSeconds - t.FirstSubmitSeconds; span > 0 {
+			text += fmt.Sprintf("; a load of 1 on %s %ss", number(results.Figure(seconds/span)), unit)
+		}
+		p.field(unit+" work", "%s", text)
+	}
+	work("GPU", t.GPUSeconds, t.LargestJobGPUs)
+	work("CPU", t.ProcessorSeconds, t.LargestJobProcessors)
+	p.field("Longest run", "%s", quantity.Roughly(t.LongestRunSeconds))
+	p.field("Time limits", "%s without one, %s ran past theirs", quantity.Plural(t.JobsWithoutLimit, "job"), quantity.Commas(t.JobsOverLimit))
+	if t.RecordedMeanWait == nil {
+		p.field("Recorded wait", "none")
+	} else {
+		p.field("Recorded wait", "%s on average", quantity.Roughly(*t.RecordedMeanWait))
+	}
+	if t.Processors > 0 {
+		p.field("Machine", "%s, as the trace states", quantity.Plural(t.Processors, "processor"))
+	}
+}
+
+func arrivals(t *traces.Info) string {
+	text := "over " + quantity.Roughly(t.LastSubmitSeconds-t.FirstSubmitSeconds)
+	if t.Dated || t.Epoch != 0 {
+		text += " from " + time.Unix(t.Epoch+int64(t.FirstSubmitSeconds), 0).UTC().Format("2006-01-02 15:04 UTC")
+	}
+	return text
+}

@@ -1,0 +1,70 @@
+package experiments
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"dryrack.example/dryrack/experiments/internal/clusterfile"
+	"dryrack.example/dryrack/internal/suggest"
+	"dryrack.example/dryrack/internal/textfile"
+	"dryrack.example/dryrack/internal/yamlfile"
+	"dryrack.example/dryrack/models"
+)
+
+// LoadCluster returns the cluster for a preset's name, "NODESxGPUS", "cpus:N" or a YAML file. Empty is the default.
+func LoadCluster(spec string) (*models.Cluster, error) {
+	cluster, _, err := loadCluster(cmp.Or(spec, clusterfile.Default), "")
+	return cluster, err
+}
+
+// loadCluster also returns the YAML that it read, if any.
+func loadCluster(spec, text string) (*models.Cluster, yamlfile.Source, error) {
+	source := yamlfile.Source{Name: spec, Text: text}
+	if text == "" {
+		cluster, err := clusterfile.Named(spec)
+		if cluster != nil || err != nil {
+			return cluster, source, err
+		}
+		if _, err := os.Stat(spec); errors.Is(err, fs.ErrNotExist) && filepath.Ext(spec) == "" {
+			name := filepath.Base(spec)
+			return nil, source, fmt.Errorf("unknown cluster %q%s: name the preset %s, NODESxGPUS such as 135x8, cpus:N, or a YAML file",
+				name, suggest.Hint(name, []string{clusterfile.Default}), clusterfile.Default)
+		}
+		if source, err = yamlfile.Read(spec); err != nil {
+			return nil, source, err
+		}
+	}
+	root, err := yamlfile.Parse(source)
+	if err != nil {
+		return nil, source, err
+	}
+	cluster, err := clusterfile.FromYAML(root, filepath.Base(spec))
+	return cluster, source, err
+}
+
+// IsCluster reports whether spec names a cluster rather than a trace.
+func IsCluster(spec string) bool {
+	info, err := os.Stat(spec)
+	if err != nil {
+		cluster, err := clusterfile.Named(spec)
+		return cluster != nil || err != nil || suggest.Hint(spec, []string{clusterfile.Default}) != ""
+	}
+	if extension := strings.ToLower(filepath.Ext(spec)); extension == ".yaml" || extension == ".yml" {
+		return true
+	}
+	if !info.Mode().IsRegular() { // a pipe cannot be read twice
+		return false
+	}
+	f, err := textfile.Open(spec)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	head, _ := f.Head() // the trace reader will report it
+	return strings.Contains("\n"+string(head), "\nnodes:")
+}

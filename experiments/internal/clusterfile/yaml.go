@@ -1,0 +1,206 @@
+// Package clusterfile turns a cluster's name or YAML description into its model.
+package clusterfile
+
+import (
+	"errors"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"dryrack.example/dryrack/internal/hostlist"
+	"dryrack.example/dryrack/internal/quantity"
+	"dryrack.example/dryrack/internal/suggest"
+	"dryrack.example/dryrack/internal/yamlfile"
+	"dryrack.example/dryrack/models"
+)
+
+type reader struct {
+	cluster *models.Cluster
+	types   map[string]*models.GPUType
+	numbers map[string]int // of nodes, by name
+	total   models.Resources
+}
+
+// FromYAML returns the cluster that v describes.
+func FromYAML(v yamlfile.Value, name string) (*models.Cluster, error) {
+	f := v.Fields("version", "name", "nodes", "partitions", "gpu_types", "cpus_per_gpu", "memory_per_gpu", "network", "storage")
+	f["version"].CheckVersion()
+	c := &models.Cluster{Name: name, Origin: "as given in its file"}
+	if f["name"].Given() {
+		c.Name = f["name"].Text()
+	}
+	c.Network, c.Storage = oneOf(f["network"], "10gbe", "fdr", "edr", "hdr", "ndr"), oneOf(f["storage"], "parastor")
+	r := &reader{cluster: c, types: gpuTypes(f["gpu_types"]), numbers: map[string]int{}}
+	for _, item := range f["nodes"].List() {
+		r.addNodes(item)
+	}
+	if len(c.Nodes) == 0 {
+		f["nodes"].Fail(`the cluster has no nodes: add a list like nodes: [{names: "n[01-48]", gpus: {p100-pcie: 8}}]`)
+	}
+	c.MatchShares()
+	if f["cpus_per_gpu"].Given() {
+		c.CPUsPerGPU = cpus(f["cpus_per_gpu"])
+	}
+	if f["memory_per_gpu"].Given() {
+		c.MemoryPerGPU = memory(f["memory_per_gpu"])
+	}
+	for _, item := range f["partitions"].List() {
+		r.addPartition(item)
+	}
+	return c, v.Err()
+}
+
+func (r *reader) addNodes(item yamlfile.Value) {
+	c, f := r.cluster, item.Fields("names", "cpus", "memory", "gpus", "weight")
+	like := models.Node{CPUs: cpus(f["cpus"]), Memory: memory(f["memory"]), Weight: int(f["weight"].Count(0, math.MaxInt32))}
+	// A resource counts on all nodes or on none: a forgotten figure must not read as zero.
+	for i, ignore := range []*bool{&c.IgnoreCPUs, &c.IgnoreMemory} {
+		v := f[[]string{"cpus", "memory"}[i]]
+		if len(c.Nodes) > 0 && *ignore == v.Given() {
+			v.Fail("some nodes give %s and others do not: give it for all, or for none if it should not limit jobs", v.Key())
+		}
+		*ignore = !v.Given()
+	}
+	like.GPUs = r.gpus(f["gpus"])
+	if like.CPUs == 0 && len(like.GPUs) == 0 {
+		item.Fail("these nodes have no CPUs and no GPUs: add cpus or gpus")
+	}
+	most := models.Resources{GPUs: models.MaxGPUs, CPUs: models.MaxCPUs, Memory: models.MaxMemory}
+	for _, like.Name = range names(f["names"], models.MaxNodes-len(c.Nodes)) {
+		if _, taken := r.numbers[like.Name]; taken {
+			f["names"].Fail("node %q is listed twice: keep one", like.Name)
+		}
+		if r.total = r.total.Plus(like.Resources()); !most.Covers(r.total) {
+			item.Fail("the cluster has more than can be simulated (%s): check the units", most)
+			return
+		}
+		r.numbers[like.Name] = len(c.Nodes)
+		c.Nodes = append(c.Nodes, like)
+	}
+}
+
+func (r *reader) gpus(v yamlfile.Value) []models.GPUGroup {
+	if v.Given() && !v.IsMap() {
+		if v.Text() != "0" {
+			v.Fail("gpus %q has no type: write it like gpus: {p100-pcie: %s}", v.Text(), v.Text())
+		}
+		return nil
+	}
+	var groups []models.GPUGroup
+	for _, entry := range v.Entries() {
+		t, count := r.types[strings.ToLower(entry.Key())], int(entry.Count(0, mostGPUsInNode))
+		switch {
+		case t == nil:
+			entry.Fail("%w; describe any other under gpu_types", suggest.Unknown("GPU type", entry.Key(), slices.Sorted(maps.Keys(r.types))))
+		case !entry.Given():
+			entry.Fail("%s has no count: write it like {%s: 8}", entry.Key(), entry.Key())
+		case count > 0:
+			groups = append(groups, models.GPUGroup{Type: t, Count: count})
+		}
+	}
+	return groups
+}
+
+func (r *reader) addPartition(item yamlfile.Value) {
+	f := item.Fields("name", "nodes")
+	p := models.Partition{Name: f["name"].Text()}
+	if p.Name == "" || slices.ContainsFunc(r.cluster.Partitions, func(o models.Partition) bool { return o.Name == p.Name }) {
+		f["name"].Fail("partition name %q is empty or taken: give each a name of its own", p.Name)
+	}
+	for _, name := range names(f["nodes"], models.MaxNodes) {
+		number, known := r.numbers[name]
+		if !known {
+			f["nodes"].Fail("partition %q has the node %q, which is not under nodes: add it there, or correct the name", p.Name, name)
+		}
+		p.Nodes = append(p.Nodes, number)
+	}
+	slices.Sort(p.Nodes)
+	p.Nodes = slices.Compact(p.Nodes)
+	r.cluster.Partitions = append(r.cluster.Partitions, p)
+}
+
+// gpuTypes returns the presets with the file's changes and additions.
+func gpuTypes(v yamlfile.Value) map[string]*models.GPUType {
+	types := map[string]*models.GPUType{}
+	for _, t := range models.GPUTypes() {
+		types[t.Name] = &t
+	}
+	for _, entry := range v.Entries() {
+		name, f := strings.ToLower(entry.Key()), entry.Fields("power_limit", "idle_power")
+		whole := f["power_limit"].Given() && f["idle_power"].Given()
+		switch {
+		case whole:
+			types[name] = &models.GPUType{Name: name, Origin: "as given in the cluster's file"}
+		case types[name] == nil:
+			entry.Fail("GPU type %q is not a preset, so it needs both power_limit and idle_power", name)
+			continue
+		default:
+			types[name].Origin += ", with changes from the cluster's file"
+		}
+		setWatts(f["power_limit"], &types[name].PowerLimit)
+		setWatts(f["idle_power"], &types[name].IdlePower)
+	}
+	return types
+}
+
+func setWatts(v yamlfile.Value, to *models.Watts) {
+	if !v.Given() {
+		return
+	}
+	number, hasUnit := strings.CutSuffix(v.Text(), "W")
+	milliwatts, err := quantity.Scaled(strings.TrimSpace(number), 1000)
+	if !hasUnit || errors.Is(err, quantity.ErrNotNumber) {
+		err = errors.New("is not a power: write it like 250W")
+	}
+	v.Check(err)
+	*to = models.Watts(milliwatts) / 1000
+}
+
+func names(v yamlfile.Value, most int) []string {
+	var lists []string
+	if v.IsList() {
+		for _, item := range v.List() {
+			lists = append(lists, item.Text())
+		}
+	} else if lists = []string{v.Text()}; !v.Given() {
+		v.Fail(`%s is missing: add it, as in %s: "n[01-48]"`, v.Key(), v.Key())
+	}
+	expanded, err := hostlist.Expand(strings.Join(lists, ","), most)
+	if err != nil {
+		v.Fail("%w", err)
+	}
+	return expanded
+}
+
+func cpus(v yamlfile.Value) models.CPUs {
+	if !v.Given() {
+		return 0
+	}
+	n, err := quantity.Scaled(v.Text(), int64(models.CPU))
+	if n > int64(models.MaxCPUs) {
+		n, err = 0, quantity.ErrTooLarge
+	}
+	v.Check(err)
+	return models.CPUs(n)
+}
+
+func memory(v yamlfile.Value) models.Bytes {
+	if !v.Given() {
+		return 0
+	}
+	n, err := quantity.Bytes(v.Text(), 0)
+	if n > int64(models.MaxMemory) {
+		n, err = 0, quantity.ErrTooLarge
+	}
+	v.Check(err)
+	return models.Bytes(n)
+}
+
+func oneOf(v yamlfile.Value, choices ...string) string {
+	name := strings.ToLower(v.Text())
+	if v.Given() && !slices.Contains(choices, name) {
+		v.Fail("%w", suggest.Unknown(v.Key(), v.Text(), choices))
+	}
+	return name
+}

@@ -1,0 +1,243 @@
+// Package measure adds up a run's outcomes into its summary.
+package measure
+
+import (
+	"cmp"
+	"math"
+	"math/bits"
+	"slices"
+
+	"dryrack.example/dryrack/experiments/results"
+	"dryrack.example/dryrack/models"
+	"dryrack.example/dryrack/sim"
+)
+
+const (
+	// slowdownFloor keeps very short jobs from dominating the slowdown (Feitelson et al., JSSPP 1997).
+	slowdownFloor = 10.0
+	// BusyPower is the share of its power limit that an allocated GPU is assumed to draw.
+	BusyPower = 0.75
+	// mostReasons bounds the list of reasons for rejection; jobs.csv has each job's.
+	mostReasons = 20
+)
+
+// Collector observes one run.
+type Collector struct {
+	cluster       *models.Cluster
+	has           models.Resources
+	summary       results.Summary
+	classes       [2 * classesOfUnit]class
+	waits         []float64 // by reason
+	first, last   models.Time
+	used          usage
+	usedArriving  usage
+	extraJoules   float64
+	backlog       backlog
+	fragmentation *fragmentation
+}
+
+// usage is GPU-seconds and CPU-seconds.
+type usage struct{ gpu, cpu float64 }
+
+func (u *usage) add(r models.Resources, seconds float64) {
+	u.gpu += r.GPUs.Float() * seconds
+	u.cpu += r.CPUs.Float() * seconds
+}
+
+type class struct {
+	smallest, largest      float64
+	waits, jcts, slowdowns []float64
+	used                   usage
+}
+
+const classesOfUnit = 33
+
+// classOf returns a request's class and size: below 1, 1, 2, 3-4, 5-8 and so on, GPUs before CPUs.
+func classOf(r models.Resources) (index int, size float64) {
+	if size = r.GPUs.Float(); size == 0 {
+		index, size = classesOfUnit, r.CPUs.Float()
+	}
+	if size >= 1 {
+		index += 1 + bits.Len(uint(math.Ceil(size))-1)
+	}
+	return index, size
+}
+
+// New returns a collector for jobs that are submitted from first to last.
+func New(cluster *models.Cluster, first, last models.Time) *Collector {
+	c := &Collector{cluster: cluster, has: cluster.Resources(), first: models.Never, backlog: backlog{first: first, last: last}}
+	c.summary.Rejections = []results.Rejection{}
+	if c.has.GPUs > 0 {
+		c.fragmentation = newFragmentation(cluster, first)
+	}
+	return c
+}
+
+// NodeChanged returns the function for sim.Observer, or nil if there is nothing to measure.
+func (c *Collector) NodeChanged() func(models.Time, int, *sim.Pool) {
+	if c.fragmentation == nil {
+		return nil
+	}
+	return c.fragmentation.nodeChanged
+}
+
+// Add counts one job.
+func (c *Collector) Add(o *sim.Outcome) {
+	c.summary.Jobs++
+	switch o.State {
+	case sim.Rejected:
+		c.reject(o)
+		return
+	case sim.Timeout:
+		c.summary.TimedOut++
+		fallthrough
+	case sim.Completed:
+		c.summary.Completed++
+	default:
+		c.summary.Unfinished++
+	}
+	index, size := classOf(o.Job.Resources)
+	k, start, run := &c.classes[index], o.End, o.Job.Duration.Seconds()
+	if len(k.waits) == 0 {
+		k.smallest = size
+	}
+	k.smallest, k.largest = min(k.smallest, size), max(k.largest, size)
+	if ran := c.addPeriods(o, k); o.State == sim.Timeout {
+		run = ran
+	}
+	if len(o.Periods) > 0 {
+		start = o.Periods[0].Start
+		c.summary.Preemptions += len(o.Periods) - 1
+	}
+	jct := o.End.Sub(o.Job.Submit).Seconds()
+	k.waits, k.jcts = append(k.waits, start.Sub(o.Job.Submit).Seconds()), append(k.jcts, jct)
+	k.slowdowns = append(k.slowdowns, max(1, jct/max(run, slowdownFloor)))
+	for _, w := range o.Waits {
+		for len(c.waits) <= int(w.Reason) {
+			c.waits = append(c.waits, 0)
+		}
+		c.waits[w.Reason] += w.Time.Seconds()
+	}
+	c.first, c.last = min(c.first, o.Job.Submit), max(c.last, o.End)
+	c.backlog.add(o.Job.Submit, start, o.Demand.Total(), run, c.has)
+	if c.fragmentation != nil {
+		c.fragmentation.count(o.Demand, index)
+	}
+}
+
+// addPeriods counts what the job held, and returns for how many seconds.
+func (c *Collector) addPeriods(o *sim.Outcome, k *class) (ran float64) {
+	for _, p := range o.Periods {
+		// What a killed job holds while it exits is left out, as it is in Slurm's accounting.
+		end := min(p.End, o.End)
+		seconds, arriving := end.Sub(p.Start).Seconds(), max(min(end, c.backlog.last).Sub(p.Start), 0).Seconds()
+		for i := range p.Allocation {
+			s := &p.Allocation[i]
+			c.used.add(s.Resources, seconds)
+			c.usedArriving.add(s.Resources, arriving)
+			k.used.add(s.Resources, seconds)
+			if s.GPUs > 0 {
+				t := c.cluster.Nodes[s.Node].GPUs[s.Group].Type
+				c.extraJoules += float64(max(BusyPower*t.PowerLimit-t.IdlePower, 0)) * s.GPUs.Float() * seconds
+			}
+		}
+		ran += seconds
+	}
+	return ran
+}
+
+func (c *Collector) reject(o *sim.Outcome) {
+	c.summary.Rejected++
+	list := c.summary.Rejections
+	at := slices.IndexFunc(list, func(r results.Rejection) bool { return r.Reason == o.Refusal })
+	switch {
+	case at >= 0:
+		list[at].Jobs++
+	case len(list) < mostReasons:
+		c.summary.Rejections = append(list, results.Rejection{Reason: o.Refusal, Jobs: 1, FirstJob: o.Job.ID})
+	case len(list) == mostReasons:
+		c.summary.Rejections = append(list, results.Rejection{Reason: "other reasons", Jobs: 1, FirstJob: o.Job.ID})
+	default:
+		list[mostReasons].Jobs++
+	}
+}
+
+// Summary returns the figures, once the run has ended.
+func (c *Collector) Summary() results.Summary {
+	s := c.summary
+	c.first = min(c.first, c.last)
+	makespan := c.last.Sub(c.first).Seconds()
+	s.Makespan = results.Figure(makespan)
+	s.GPUUtilization, s.CPUUtilization = c.shares(c.used, makespan)
+	gpu, cpu := c.shares(c.usedArriving, c.backlog.last.Sub(c.first).Seconds())
+	if s.ArrivalUtilization = gpu; c.has.GPUs == 0 {
+		s.ArrivalUtilization = cpu
+	}
+	if c.backlog.last <= c.first {
+		s.ArrivalUtilization = results.Figure(math.NaN())
+	}
+	s.Energy = results.Figure((c.extraJoules + c.idleWatts()*makespan) / 3.6e6)
+	c.backlog.summarise(&s)
+	s.WaitByReason = map[string]results.Figure{}
+	for reason, seconds := range c.waits {
+		if seconds > 0 {
+			s.WaitByReason[sim.Reason(reason).String()] = results.Figure(seconds)
+		}
+	}
+	slices.SortStableFunc(s.Rejections, func(a, b results.Rejection) int { return cmp.Compare(b.Jobs, a.Jobs) })
+	c.summariseClasses(&s, makespan)
+	return s
+}
+
+func (c *Collector) summariseClasses(s *results.Summary, makespan float64) {
+	lost := c.fragmentation.finish(c.first, c.last)
+	s.FragmentedGPUs, s.Fragmentation = results.Figure(lost.overall/makespan), results.Figure(lost.overall/lost.free)
+	s.BySize = []results.SizeClass{}
+	var waits, jcts, slowdowns [][]float64
+	for index := range c.classes {
+		k := &c.classes[index]
+		if len(k.waits) == 0 {
+			continue
+		}
+		waits, jcts, slowdowns = append(waits, k.waits), append(jcts, k.jcts), append(slowdowns, k.slowdowns)
+		size := results.SizeClass{Unit: "GPU", Smallest: k.smallest, Largest: k.largest, Jobs: len(k.waits), Times: timesOf(k.waits, k.jcts, k.slowdowns)}
+		gpu, cpu := c.shares(k.used, makespan)
+		if size.Utilization = gpu; index >= classesOfUnit {
+			size.Unit, size.Utilization = "CPU", cpu
+		}
+		size.Fragmentation = results.Figure(lost.byClass[index] / lost.free)
+		s.BySize = append(s.BySize, size)
+	}
+	s.Times = timesOf(slices.Concat(waits...), slices.Concat(jcts...), slices.Concat(slowdowns...))
+}
+
+// shares returns u over what the cluster had in that time. CPUs that are ignored were never allocated, so have none.
+func (c *Collector) shares(u usage, seconds float64) (gpu, cpu results.Figure) {
+	if u.gpu > 0 {
+		gpu = results.Figure(u.gpu / (c.has.GPUs.Float() * seconds))
+	}
+	if c.cluster.IgnoreCPUs {
+		cpu = results.Figure(math.NaN())
+	} else if u.cpu > 0 {
+		cpu = results.Figure(u.cpu / (c.has.CPUs.Float() * seconds))
+	}
+	return gpu, cpu
+}
+
+func (c *Collector) idleWatts() (watts float64) {
+	for i := range c.cluster.Nodes {
+		for _, g := range c.cluster.Nodes[i].GPUs {
+			watts += float64(g.Type.IdlePower) * float64(g.Count)
+		}
+	}
+	return watts
+}
+
+func timesOf(waits, jcts, slowdowns []float64) results.Times {
+	w, j, s := spreadOf(waits), spreadOf(jcts), spreadOf(slowdowns)
+	return results.Times{
+		MeanWait: w.mean, MedianWait: w.median, P95Wait: w.p95, P99Wait: w.p99, MaxWait: w.most,
+		MeanJCT: j.mean, MedianJCT: j.median, P95JCT: j.p95, P99JCT: j.p99,
+		MeanSlowdown: s.mean, MedianSlowdown: s.median, P95Slowdown: s.p95, P99Slowdown: s.p99,
+	}
+}

@@ -1,0 +1,177 @@
+// Package runfiles writes the CSV files of a run's folder as the run goes.
+package runfiles
+
+import (
+	"errors"
+	"io"
+	"time"
+
+	"dryrack.example/dryrack/internal/csvout"
+	"dryrack.example/dryrack/internal/hostlist"
+	"dryrack.example/dryrack/models"
+	"dryrack.example/dryrack/sim"
+)
+
+// The files' names.
+const (
+	Jobs    = "jobs.csv"
+	Waits   = "waits.csv"
+	Periods = "periods.csv"
+	Events  = "events.csv"
+)
+
+// Writer writes one run's files.
+type Writer struct {
+	jobs, waits, periods, events *csvout.Writer
+
+	folder *hostlist.Folder
+	alone  []string // each node's name
+	nodes  []int
+	list   []byte
+	// promised is each waiting job's last published reservation, since only changes are stored.
+	promised map[*models.Job]promise
+}
+
+type promise struct {
+	start models.Time
+	nodes string
+}
+
+// New creates the files. Events are stored only if full is set.
+func New(create func(name string) (io.Writer, error), cluster *models.Cluster, full bool) (_ *Writer, err error) {
+	open := func(name string, header ...string) *csvout.Writer {
+		to, failure := create(name)
+		err = errors.Join(err, failure)
+		return csvout.New(to, header...)
+	}
+	w := &Writer{promised: map[*models.Job]promise{}}
+	for i := range cluster.Nodes {
+		w.alone = append(w.alone, cluster.Nodes[i].Name)
+	}
+	w.folder = hostlist.NewFolder(w.alone)
+	w.jobs = open(Jobs, "job_id", "user", "submit", "start", "end", "gpus", "cpus", "nodes", "state", "time_limit", "account", "note")
+	w.waits = open(Waits, "job_id", "reason", "seconds")
+	w.periods = open(Periods, "job_id", "start", "end", "nodes")
+	if full {
+		w.events = open(Events, "time", "job_id", "event", "reason", "planned_start", "nodes")
+	}
+	return w, err
+}
+
+// Listen sets the functions of o that a full record needs.
+func (w *Writer) Listen(o *sim.Observer) {
+	if w.events != nil {
+		o.ReasonChanged, o.Reserved = w.reasonChanged, w.reserved
+	}
+}
+
+// Add writes one job.
+func (w *Writer) Add(o *sim.Outcome) error {
+	if w.events != nil {
+		delete(w.promised, o.Job)
+	}
+	// A write error stays with its file, so the last End or Flush on each reports it.
+	for _, wait := range o.Waits {
+		w.waits.Text(o.Job.ID)
+		w.waits.Text(wait.Reason.String())
+		w.waits.Seconds(wait.Time)
+		_ = w.waits.End()
+	}
+	if n := len(o.Periods); n > 1 || n == 1 && o.Periods[0].End != o.End {
+		for _, p := range o.Periods {
+			w.periods.Text(o.Job.ID)
+			w.periods.Seconds(time.Duration(p.Start))
+			w.periods.Seconds(time.Duration(p.End))
+			w.periods.Text(w.hostsOf(p.Allocation))
+			_ = w.periods.End()
+		}
+	}
+	return w.addRow(o)
+}
+
+func (w *Writer) addRow(o *sim.Outcome) error {
+	row, hosts := w.jobs, ""
+	row.Text(o.Job.ID)
+	row.Text(o.Job.User)
+	row.Seconds(time.Duration(o.Job.Submit))
+	if len(o.Periods) == 0 {
+		row.Empty()
+	} else {
+		row.Seconds(time.Duration(o.Periods[0].Start))
+		hosts = w.hostsOf(o.Periods[len(o.Periods)-1].Allocation)
+	}
+	if o.State == sim.Completed || o.State == sim.Timeout {
+		row.Seconds(time.Duration(o.End))
+	} else {
+		row.Empty()
+	}
+	request := o.Demand.Request()
+	row.Thousandths(int64(request.GPUs))
+	row.Thousandths(int64(request.CPUs))
+	row.Text(hosts)
+	row.Text(o.State.String())
+	if o.Job.Limit == 0 || o.Job.Limit == models.Unlimited {
+		row.Empty()
+	} else {
+		row.Seconds(o.Job.Limit)
+	}
+	row.Text(o.Job.Account)
+	row.Text(o.Refusal)
+	return row.End()
+}
+
+func (w *Writer) hostsOf(a sim.Allocation) string {
+	w.nodes = a.AppendNodes(w.nodes[:0])
+	return w.hosts(w.nodes)
+}
+
+func (w *Writer) hosts(nodes []int) string {
+	if len(nodes) == 1 {
+		return w.alone[nodes[0]]
+	}
+	w.list = w.folder.Append(w.list[:0], nodes)
+	return string(w.list)
+}
+
+func (w *Writer) reasonChanged(now models.Time, job *models.Job, reason sim.Reason) {
+	w.event(now, job, "waiting", reason.String(), promise{start: models.Never})
+}
+
+func (w *Writer) reserved(now models.Time, job *models.Job, start models.Time, nodes []int) {
+	old, had := w.promised[job]
+	if start == models.Never {
+		if delete(w.promised, job); had {
+			w.event(now, job, "unreserved", "", promise{start: start})
+		}
+	} else if p := (promise{start, w.hosts(nodes)}); p != old {
+		w.promised[job] = p
+		w.event(now, job, "reserved", "", p)
+	}
+}
+
+func (w *Writer) event(now models.Time, job *models.Job, kind, reason string, p promise) {
+	w.events.Seconds(time.Duration(now))
+	w.events.Text(job.ID)
+	w.events.Text(kind)
+	w.events.Text(reason)
+	if p.start == models.Never {
+		w.events.Empty()
+	} else {
+		w.events.Seconds(time.Duration(p.start))
+	}
+	w.events.Text(p.nodes)
+	_ = w.events.End() // Flush reports it
+}
+
+// Flush writes out what is left, and returns any file's first error.
+func (w *Writer) Flush() error {
+	for _, file := range []*csvout.Writer{w.jobs, w.waits, w.periods, w.events} {
+		if file == nil {
+			continue
+		}
+		if err := file.Flush(); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,104 @@
+package experiments
+
+import (
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+
+	"dryrack.example/dryrack/experiments/internal/runfiles"
+	"dryrack.example/dryrack/internal/yamlfile"
+)
+
+const (
+	formatVersion = 1
+	programName   = "dryrack"
+	manifestFile  = "manifest.json"
+	summaryFile   = "summary.json"
+)
+
+// runFiles lists all that a run's folder can hold, in the order in which they are put in place.
+func runFiles() []string {
+	return []string{runfiles.Jobs, runfiles.Waits, runfiles.Periods, runfiles.Events, summaryFile, manifestFile}
+}
+
+// version is set by the Makefile.
+var version string
+
+// Version returns the program's version: the commit that it was built from, where that is known.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); version == "" && ok {
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" {
+				return setting.Value
+			}
+		}
+	}
+	if version == "" {
+		return "unknown"
+	}
+	return version
+}
+
+type manifest struct {
+	FormatVersion int      `json:"format_version"`
+	Program       string   `json:"program"`
+	Version       string   `json:"version"`
+	Scenario      Scenario `json:"scenario"`
+	Seed          uint64   `json:"seed"`
+	Inputs        []*input `json:"inputs"`
+	// Epoch is the Unix time of the zero of the files' clock.
+	Epoch int64    `json:"epoch_unix_s"`
+	Notes []string `json:"notes"`
+	// Files holds the SHA-256 of each other file, by which a later run knows that it may replace it.
+	Files map[string]string `json:"files"`
+}
+
+type input struct {
+	Role   string `json:"role"`
+	Path   string `json:"path"`
+	SHA256 string `json:"sha256"`
+}
+
+func newInput(role, path, sum string) *input { return &input{role, absolute(path), sum} }
+
+func absolute(path string) string {
+	if whole, err := filepath.Abs(path); err == nil && path != "-" && path != "" {
+		return whole
+	}
+	return path
+}
+
+// earlierRun returns the hashes of the files that an earlier run left in folder.
+func earlierRun(folder string) map[string]string {
+	var m struct {
+		Program string            `json:"program"`
+		Files   map[string]string `json:"files"`
+	}
+	text, err := os.ReadFile(filepath.Join(folder, manifestFile))
+	if err != nil || json.Unmarshal(text, &m) != nil || m.Program != programName || m.Files == nil {
+		return nil
+	}
+	m.Files[manifestFile] = ""
+	return m.Files
+}
+
+// readManifest takes the scenario from a manifest, which is YAML too.
+func (s *Scenario) readManifest(root yamlfile.Value, folder string) {
+	f := root.Fields("format_version", "program", "version", "scenario", "seed", "inputs", "epoch_unix_s", "notes", "files")
+	f["format_version"].CheckVersion()
+	s.read(f["scenario"], folder)
+	for _, item := range f["inputs"].List() {
+		if in := item.Fields("role", "path", "sha256"); in["role"].Text() == "trace" {
+			s.traceHash = written{in["sha256"].Text(), in["sha256"].Where()}
+		}
+	}
+}
+
+// WriteJSON writes value as the files of a run's folder are written.
+func WriteJSON(to io.Writer, value any) error {
+	encoder := json.NewEncoder(to)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}

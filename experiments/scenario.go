@@ -1,0 +1,153 @@
+// Package experiments takes a scenario to its results. A run is a pure function
+// of its scenario, in one goroutine, so many can go side by side.
+package experiments
+
+import (
+	"fmt"
+	"math"
+	"path/filepath"
+	"strconv"
+
+	"dryrack.example/dryrack/experiments/internal/clusterfile"
+	"dryrack.example/dryrack/internal/quantity"
+	"dryrack.example/dryrack/internal/yamlfile"
+	"dryrack.example/dryrack/traces"
+	"dryrack.example/dryrack/traces/synth"
+)
+
+// Scenario is all that decides a run's results. An empty field takes its default,
+// and each means what the flag of the same name does.
+type Scenario struct {
+	// Trace is a path, or "-". If it is empty, jobs are generated as Generate says.
+	Trace string `json:"trace,omitempty"`
+	traces.Options
+	Generate synth.Options `json:"generate,omitzero"`
+	Cluster  string        `json:"cluster"`
+	// ClusterYAML, if set, describes the cluster, and Cluster only names it.
+	ClusterYAML string `json:"cluster_yaml,omitempty"`
+	Policy      string `json:"policy"`
+	Placement   string `json:"placement,omitempty"`
+	TimeLimits  string `json:"time_limits"`
+	Record      string `json:"record"`
+	Seed        uint64 `json:"seed"`
+
+	// written says where a file gave each value, for errors that show up later.
+	written map[string]written
+	// traceHash is what a manifest says that the trace's must be.
+	traceHash written
+	source    *input
+}
+
+type written struct{ value, where string }
+
+// DefaultSeed is the seed of a scenario that names none.
+const DefaultSeed = 1
+
+// located puts the file and line before err if a file gave that value for key.
+func (s *Scenario) located(key, value string, err error) error {
+	if w, ok := s.written[key]; err != nil && ok && w.value == value {
+		return fmt.Errorf("%s: %w", w.where, err)
+	}
+	return err
+}
+
+// LoadScenario reads a scenario file, or the manifest of an earlier run. Paths in it are relative to the file.
+func LoadScenario(path string) (Scenario, error) {
+	source, err := yamlfile.Read(path)
+	if err != nil {
+		return Scenario{}, err
+	}
+	root, err := yamlfile.Parse(source)
+	if err != nil {
+		return Scenario{}, err
+	}
+	if !root.IsMap() {
+		return Scenario{}, fmt.Errorf("%s: this is not a scenario: to replay a trace, write --trace %s", root.Where(), path)
+	}
+	s := Scenario{Seed: DefaultSeed, written: map[string]written{}}
+	keys := map[string]bool{}
+	for _, entry := range root.Entries() {
+		keys[entry.Key()] = true
+	}
+	switch {
+	case keys["format_version"]:
+		s.readManifest(root, filepath.Dir(path))
+	case keys["nodes"]:
+		root.Fail("this describes a cluster, not a scenario: write --cluster %s", path)
+	default:
+		s.read(root, filepath.Dir(path))
+		s.source = newInput("scenario", path, source.SHA256)
+	}
+	return s, root.Err()
+}
+
+func (s *Scenario) read(v yamlfile.Value, folder string) {
+	f := v.Fields("version", "trace", "format", "timezone", "date_order", "decimal", "swf_size", "generate",
+		"cluster", "cluster_yaml", "policy", "placement", "time_limits", "record", "seed")
+	f["version"].CheckVersion()
+	set := func(key string, to *string, value string) {
+		*to, s.written[key] = value, written{value, f[key].Where()}
+	}
+	for _, field := range []struct {
+		key string
+		to  *string
+	}{
+		{"format", &s.Format}, {"timezone", &s.Timezone}, {"date_order", &s.DateOrder}, {"decimal", &s.Decimal}, {"swf_size", &s.SWFSize},
+		{"policy", &s.Policy}, {"placement", &s.Placement}, {"time_limits", &s.TimeLimits}, {"record", &s.Record}, {"cluster_yaml", &s.ClusterYAML},
+	} {
+		set(field.key, field.to, f[field.key].Text())
+		if err := s.Options.Check(); err != nil {
+			f[field.key].Fail("%w", err)
+		}
+	}
+	set("trace", &s.Trace, beside(folder, f["trace"].Text()))
+	if cluster := f["cluster"]; cluster.IsMap() {
+		_, _ = clusterfile.FromYAML(cluster, "") // checked here, where the lines are the file's; the error stays with it
+		s.Cluster, s.ClusterYAML = "the scenario's cluster", cluster.YAML()
+	} else if named, err := clusterfile.Named(cluster.Text()); named != nil || err != nil || s.ClusterYAML != "" {
+		set("cluster", &s.Cluster, cluster.Text())
+	} else {
+		set("cluster", &s.Cluster, beside(folder, cluster.Text()))
+	}
+	if seed := f["seed"]; seed.Given() {
+		var err error
+		if s.Seed, err = strconv.ParseUint(seed.Text(), 10, 64); err != nil {
+			s.Seed = uint64(seed.Count(0, math.MaxInt64))
+		}
+	}
+	s.readGenerate(f["generate"])
+}
+
+func (s *Scenario) readGenerate(v yamlfile.Value) {
+	if v.Given() && s.Trace != "" {
+		v.Fail("trace and generate are both given: keep one")
+	}
+	f := v.Fields("jobs", "days", "load", "users")
+	s.Generate = synth.Options{
+		Jobs: int(f["jobs"].Count(1, math.MaxInt32)), Users: int(f["users"].Count(1, math.MaxInt32)),
+		Days: positive(f["days"]), Load: positive(f["load"]),
+	}
+	if err := s.Generate.Check(); err != nil {
+		v.Fail("%w", err)
+	}
+}
+
+func positive(v yamlfile.Value) float64 {
+	if !v.Given() {
+		return 0
+	}
+	n, err := strconv.ParseFloat(v.Text(), 64)
+	if err != nil {
+		v.Check(quantity.ErrNotNumber)
+	} else if !(n > 0) {
+		v.Fail("%s %q must be above 0", v.Key(), v.Text())
+	}
+	return n
+}
+
+func beside(folder, path string) string {
+	if path == "" || path == "-" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(folder, path)
+}
