@@ -208,8 +208,12 @@ func (p *Pool) tightestSlot(node int, d *Demand, fraction models.GPUs) (bank, sl
 	bank = -1
 	var most models.GPUs
 	for b := p.layout.firstBank[node]; b < p.layout.firstBank[node+1]; b++ {
+		// An intersection can overdraw a bank, and then a slot's GPU may be another job's for part of the time.
+		if p.idle[b] < 0 || !d.allowsType(p.layout.banks[b].typeNumber) {
+			continue
+		}
 		for s, used := range p.slots(b) {
-			if used > most && used+fraction <= models.GPU && d.allowsType(p.layout.banks[b].typeNumber) {
+			if used > most && used+fraction <= models.GPU {
 				bank, slot, most = b, s, used
 			}
 		}
