@@ -14,6 +14,9 @@ import (
 	"dryrack.example/dryrack/traces"
 )
 
+// progressStep spares a large run a call for every job.
+const progressStep = 64
+
 // Output says where a run's results go, beside the summary that it returns.
 type Output struct {
 	// Folder, if set, gets the run's files: all of them, or none if the run fails.
@@ -58,13 +61,13 @@ func (e *Experiment) simulate(ctx context.Context, out Output, files *runfiles.W
 	if err != nil {
 		return nil, err
 	}
-	collector := measure.New(e.Cluster, e.first, e.last)
+	collector := measure.New(e.Cluster, e.Jobs, e.first, e.last)
 	var seen oddities
 	done := 0
 	observer := sim.Observer{NodeChanged: collector.NodeChanged(), Done: func(o *sim.Outcome) error {
 		collector.Add(o)
 		seen.add(o, e.Cluster)
-		if done++; out.Progress != nil {
+		if done++; out.Progress != nil && (done%progressStep == 0 || e.Jobs < 100*progressStep) {
 			out.Progress(done)
 		}
 		if files == nil {

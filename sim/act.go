@@ -17,7 +17,7 @@ func (c *Cluster) fail(j *Job, format string, args ...any) {
 }
 
 func (c *Cluster) mustBe(j *Job, state State, act string) {
-	if j == nil || j.cluster != c {
+	if j == nil || j.demand == nil || j.demand.cluster != c {
 		panic(badAct(act + " a job that is not of this run"))
 	}
 	if j.state != state {
@@ -49,6 +49,9 @@ func (c *Cluster) Start(j *Job, a Allocation) {
 	c.dequeue(j, Running)
 	j.start, j.runningAt = c.now, len(c.running)
 	c.running = append(c.running, j)
+	if j.due = models.Never; j.Limit() != models.Unlimited {
+		j.due = c.now.Add(max(j.Limit()-j.ran, 0))
+	}
 	c.setEnd(j)
 }
 

@@ -15,6 +15,7 @@ import (
 
 // admission turns requests into demands, and finds those that can never be met.
 type admission struct {
+	run        *Cluster
 	cluster    *models.Cluster
 	empty      *Pool
 	scatters   bool
@@ -26,8 +27,10 @@ type admission struct {
 // keptDemands bounds the memory for traces in which nearly every request differs.
 const keptDemands = 1 << 14
 
-func newAdmission(cluster *models.Cluster, empty *Pool, scatters bool) *admission {
-	a := &admission{cluster: cluster, empty: empty, scatters: scatters, known: map[models.Request]*Demand{}, sweepAt: keptDemands}
+func newAdmission(run *Cluster) *admission {
+	cluster := run.config.Cluster
+	a := &admission{run: run, cluster: cluster, empty: run.free.Clone(), known: map[models.Request]*Demand{}, sweepAt: keptDemands}
+	_, a.scatters = run.config.Placement.(Scatterer)
 	for _, p := range cluster.Partitions {
 		a.partitions = append(a.partitions, bitset.Of(len(cluster.Nodes), p.Nodes))
 	}
@@ -42,7 +45,7 @@ func (a *admission) demand(r models.Request) *Demand {
 		maps.DeleteFunc(a.known, func(_ models.Request, d *Demand) bool { return d.waiting == 0 })
 		a.sweepAt = len(a.known) + keptDemands
 	}
-	d := &Demand{request: r, queue: queue{link: demandLink}}
+	d := &Demand{cluster: a.run, request: r, queue: queue{link: demandLink}}
 	d.request.Resources = a.cluster.WithShares(r.Resources)
 	if a.cluster.Pooled {
 		d.request.Nodes = 0

@@ -34,6 +34,8 @@ type Cluster struct {
 	ended   []*Job
 	jobs    int
 
+	spareLives []*life
+
 	// While a policy walks the queue, the jobs that it moves are only noted.
 	walks int
 	moved []*Job

@@ -23,26 +23,29 @@ func (s State) String() string {
 	return [...]string{"PENDING", "RUNNING", "COMPLETED", "TIMEOUT", "REJECTED"}[s]
 }
 
-// Job is a job as a scheduler sees it.
+// Job is a job as a scheduler sees it. A policy may keep it after it has ended.
 type Job struct {
-	spec    *models.Job
-	cluster *Cluster
-	demand  *Demand
-	index   int
-	limit   time.Duration
-	state   State
+	spec   *models.Job
+	demand *Demand
+	index  int
+	state  State
 
-	wait   waitAccount
-	blocks [2]*block // where it sits in the cluster's queue and in its demand's
-
-	start      models.Time
-	ran        time.Duration // in earlier periods
-	killed     models.Time   // when its limit stops it, or Never
+	start, due models.Time
+	ran        time.Duration // in periods that have ended
 	allocation Allocation
 	oneShare   [1]Share // most allocations fit here and need no memory of their own
-	earlier    []Period
-	end        timers.Timer[*Job]
-	runningAt  int
+
+	*life
+}
+
+// life is what the engine needs only until a job ends. It is then reused, which halves the memory that a run touches.
+type life struct {
+	wait      waitAccount
+	blocks    [2]*block   // where the job sits in the cluster's queue and in its demand's
+	killed    models.Time // when its limit stops it, or Never
+	earlier   []Period
+	end       timers.Timer[*Job]
+	runningAt int
 }
 
 // ID returns the job's id in the trace.
@@ -61,7 +64,12 @@ func (j *Job) Index() int { return j.index }
 func (j *Job) Submit() models.Time { return j.spec.Submit }
 
 // Limit returns the job's time limit, which may be models.Unlimited.
-func (j *Job) Limit() time.Duration { return j.limit }
+func (j *Job) Limit() time.Duration {
+	if j.spec.Limit == 0 {
+		return models.Unlimited
+	}
+	return j.spec.Limit
+}
 
 // Demand returns what the job needs on this cluster.
 func (j *Job) Demand() *Demand { return j.demand }
@@ -78,25 +86,19 @@ func (j *Job) Allocation() Allocation { return j.allocation }
 // Ran returns how long the job has run so far, over all its periods.
 func (j *Job) Ran() time.Duration {
 	if j.state == Running {
-		return j.ran + j.cluster.now.Sub(j.start)
+		return j.ran + j.demand.cluster.now.Sub(j.start)
 	}
 	return j.ran
 }
 
 // Due returns when the job's latest period reaches its limit.
-func (j *Job) Due() models.Time {
-	left := j.limit
-	for i := 0; i < len(j.earlier) && left != models.Unlimited; i++ {
-		left -= j.earlier[i].End.Sub(j.earlier[i].Start)
-	}
-	return j.start.Add(max(left, 0))
-}
+func (j *Job) Due() models.Time { return j.due }
 
 // Remaining returns the job's true run time still to come. It ends the run
 // with an error unless the policy is an Oracle.
 func (j *Job) Remaining() time.Duration {
-	if !j.cluster.oracle {
-		j.cluster.fail(j, "asked for its true run time without being a sim.Oracle")
+	if !j.demand.cluster.oracle {
+		j.demand.cluster.fail(j, "asked for its true run time without being a sim.Oracle")
 	}
 	return max(j.spec.Duration-j.Ran(), 0)
 }

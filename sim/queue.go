@@ -74,8 +74,8 @@ func (q *queue) insert(j *Job, o order) {
 	b := q.blocks[blockAt]
 	b.entries = append(b.entries, entry{})
 	copy(b.entries[entryAt+1:], b.entries[entryAt:])
-	b.entries[entryAt] = entry{j, j.limit}
-	b.shortest, j.blocks[q.link] = min(b.shortest, j.limit), b
+	b.entries[entryAt] = entry{j, j.Limit()}
+	b.shortest, j.blocks[q.link] = min(b.shortest, j.Limit()), b
 	if len(b.entries) < blockSize {
 		return
 	}

@@ -72,8 +72,7 @@ func newCluster(config Config) *Cluster {
 		config.PolicyName = fmt.Sprintf("%T", config.Policy)
 	}
 	c := &Cluster{config: config, observer: config.Observer, free: newPool(config.Cluster), changes: 1}
-	_, scatters := config.Placement.(Scatterer)
-	c.admission = newAdmission(config.Cluster, c.free.Clone(), scatters)
+	c.admission = newAdmission(c)
 	c.free.live = true
 	_, c.oracle = config.Policy.(Oracle)
 	c.enforcer, _ = config.Policy.(Enforcer)
@@ -94,7 +93,7 @@ func (c *Cluster) step(now models.Time, coming *models.Job, jobs Source) (_ *mod
 	for c.ends.Next() == now {
 		j := c.ends.Pop()
 		c.finish(j)
-		c.ended = append(c.ended, j)
+		c.ended, c.spareLives, j.life = append(c.ended, j), append(c.spareLives, j.life), nil
 	}
 	for coming != nil && coming.Submit == now {
 		c.arrive(coming)
@@ -142,10 +141,13 @@ func (c *Cluster) read(jobs Source, last *models.Job) (*models.Job, error) {
 }
 
 func (c *Cluster) arrive(spec *models.Job) {
-	j := &Job{spec: spec, cluster: c, demand: c.admission.demand(spec.Request), index: c.jobs, limit: spec.Limit}
+	j := &Job{spec: spec, demand: c.admission.demand(spec.Request), index: c.jobs}
 	c.jobs++
-	if j.limit == 0 {
-		j.limit = models.Unlimited
+	if last := len(c.spareLives) - 1; last >= 0 {
+		j.life, c.spareLives = c.spareLives[last], c.spareLives[:last]
+		*j.life = life{}
+	} else {
+		j.life = &life{}
 	}
 	if j.demand.refusal != "" {
 		j.state = Rejected

@@ -8,6 +8,7 @@ import (
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/rng"
 	"dryrack.example/dryrack/models"
+	"dryrack.example/dryrack/sim"
 	"dryrack.example/dryrack/traces/internal/format"
 )
 
@@ -56,10 +57,9 @@ type tally struct {
 	Info
 	first, last   models.Time
 	waits, waited float64
-	// ids holds hashes, which is enough to warn of repeats.
-	ids    []uint64
-	lastID string
-	mixed  bool
+	lastID        string
+	// mixed says that the ids did not always rise, so some may repeat.
+	mixed bool
 }
 
 func (t *tally) add(j *models.Job, wait time.Duration) {
@@ -80,18 +80,31 @@ func (t *tally) add(j *models.Job, wait time.Duration) {
 	} else if j.Duration > j.Limit {
 		t.JobsOverLimit++
 	}
-	// Ids that only rise cannot repeat, and then need no sorting.
 	t.mixed = t.mixed || len(j.ID) < len(t.lastID) || len(j.ID) == len(t.lastID) && j.ID <= t.lastID
-	t.ids, t.lastID = append(t.ids, rng.Hash(0, j.ID)), j.ID
+	t.lastID = j.ID
+}
+
+// noteRepeats warns of ids that repeat. Hashes are exact enough for that, and small.
+func (t *tally) noteRepeats(r *format.Reading, jobs sim.Source) error {
+	if !t.mixed {
+		return nil
+	}
+	ids := make([]uint64, t.ReplayableJobs)
+	for i := range ids {
+		j, err := jobs.Next()
+		if err != nil {
+			return err
+		}
+		ids[i] = rng.Hash(0, j.ID)
+	}
+	slices.Sort(ids)
+	if repeats := len(ids) - len(slices.Compact(ids)); repeats > 0 {
+		r.Notef("%s had the id of an earlier one; each row is replayed as a job of its own.", quantity.Plural(repeats, "job"))
+	}
+	return nil
 }
 
 func (t *tally) info(r *format.Reading) Info {
-	if t.mixed {
-		slices.Sort(t.ids)
-		if repeats := len(t.ids) - len(slices.Compact(t.ids)); repeats > 0 {
-			r.Notef("%s had the id of an earlier one; each row is replayed as a job of its own.", quantity.Plural(repeats, "job"))
-		}
-	}
 	info := t.Info
 	info.FirstSubmitSeconds, info.LastSubmitSeconds = t.first.Seconds(), t.last.Seconds()
 	info.Format, info.Records, info.Dated, info.Epoch, info.Processors = r.Format, r.Records, r.Dated, r.Epoch, r.Processors

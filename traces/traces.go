@@ -18,8 +18,8 @@ import (
 	"dryrack.example/dryrack/traces/internal/spool"
 )
 
-// jobsInMemory is how much of a trace is held at once: about 60 MB.
-const jobsInMemory = 1 << 18
+// bytesInMemory is how much of a trace is held at once: about 400,000 jobs.
+const bytesInMemory = 16 << 20
 
 // Options settle what a file does not say. The zero value suits most files.
 type Options struct {
@@ -80,7 +80,7 @@ func Load(path string, options Options) (*Trace, error) {
 		return nil, err
 	}
 	defer f.Close()
-	t := &Trace{spool: spool.New(jobsInMemory)}
+	t := &Trace{spool: spool.New(bytesInMemory)}
 	if err := t.read(f, options); err != nil {
 		t.Close()
 		return nil, err
@@ -101,6 +101,9 @@ func (t *Trace) read(f *textfile.File, options Options) (err error) {
 		return err
 	}
 	t.spool.Sort()
+	if err := totals.noteRepeats(r, t.Jobs()); err != nil {
+		return err
+	}
 	if options.Timezone != "" && !r.Dated {
 		r.Notef("The time zone is ignored: the trace has no dates.")
 	}
@@ -113,7 +116,7 @@ func (t *Trace) read(f *textfile.File, options Options) (err error) {
 }
 
 // Jobs returns the jobs in order of submission, ties in the file's order.
-// Each call starts again. The jobs must not be changed.
+// Each call starts again, with new copies.
 func (t *Trace) Jobs() sim.Source { return t.spool.Jobs() }
 
 // Span returns the first and the last submit time.

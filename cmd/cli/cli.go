@@ -42,8 +42,8 @@ type app struct {
 // 0 when done, 1 for bad input or a failed run, 2 for wrong usage.
 func Main(options ...Option) int {
 	if os.Getenv("GOGC") == "" {
-		// Most of a run's heap is the trace, which stays; collecting less often saves a fifth of a short run.
-		debug.SetGCPercent(300)
+		// A run's live heap is small, so the default would collect every few milliseconds.
+		debug.SetGCPercent(200)
 	}
 	a := &app{policies: policies.Builtin()}
 	for _, option := range options {

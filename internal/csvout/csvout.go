@@ -13,6 +13,9 @@ import (
 
 const flushAt = 60 << 10
 
+// needsQuotes has a bit for each byte that does. A spreadsheet may split cells at semicolons or tabs too.
+const needsQuotes uint64 = 1<<',' | 1<<'"' | 1<<';' | 1<<'\t' | 1<<'\r' | 1<<'\n'
+
 // Writer writes rows cell by cell. The first error stays, and End and Flush return it.
 type Writer struct {
 	to  io.Writer
@@ -22,7 +25,7 @@ type Writer struct {
 
 // New returns a Writer that has written the header.
 func New(to io.Writer, header ...string) *Writer {
-	return &Writer{to: to, buf: []byte(strings.Join(header, ",") + "\n")}
+	return &Writer{to: to, buf: append(make([]byte, 0, flushAt+4<<10), strings.Join(header, ",")+"\n"...)}
 }
 
 // Text writes s, with an apostrophe before it if a spreadsheet would take it for a formula.
@@ -31,13 +34,16 @@ func (w *Writer) Text(s string) {
 		s = "'" + s
 	}
 	for i := range len(s) {
-		if c := s[i]; c <= ';' && (c == ',' || c == '"' || c == ';' || c <= '\r') {
+		if needsQuotes>>s[i]&1 != 0 {
 			s = `"` + strings.ReplaceAll(s, `"`, `""`) + `"`
 			break
 		}
 	}
 	w.buf = append(append(w.buf, s...), ',')
 }
+
+// Word writes s, which is our own and needs neither guard nor quotes.
+func (w *Writer) Word(s string) { w.buf = append(append(w.buf, s...), ',') }
 
 // Unguard removes the apostrophe that Text adds.
 func Unguard(s string) string {

@@ -21,7 +21,8 @@ type backfill struct {
 	reserved        []int // by partition
 	raised, full    bool
 	hope            hope
-	explainedAt     [2]int
+	explainedAt     stamp
+	memory
 }
 
 func newBackfill(s *state) *backfill {
@@ -39,19 +40,24 @@ func (b *backfill) pass(now seconds, answerWanted bool) bool {
 	if len(b.queue) == 0 {
 		return false
 	}
+	if last := &b.fruitless; last.stamp == b.stamp() && now < last.until && (last.answered || !answerWanted) {
+		return last.raised
+	}
 	b.begin(now)
-	i := 0
+	i, answered := 0, true
 	for ; i < len(b.queue) && b.tested < b.maxTest && !b.full && !reached(b.started, b.maxStart); i++ {
-		answered := !answerWanted || b.raised || b.started > 0
-		if answered && !b.c.Recording() && !b.hopeFrom(i) {
+		if (!answerWanted || b.raised || b.started > 0) && !b.c.Recording() && !b.hopeFrom(i) {
+			answered = b.raised
 			break
 		}
-		if e := &b.queue[i]; b.caps.admit(e) {
+		if e := &b.queue[i]; b.caps.admit(e) && !b.droppedAlike(e) {
 			b.try(e)
 		}
 	}
 	if b.started > 0 {
 		b.sweep(i)
+	} else {
+		b.fruitless = fruitless{b.stamp(), b.steadyUntil, b.raised, answered}
 	}
 	b.explainWaits()
 	if b.c.Recording() {
@@ -63,6 +69,8 @@ func (b *backfill) pass(now seconds, answerWanted bool) bool {
 func (b *backfill) begin(now seconds) {
 	b.now, b.tested, b.started, b.raised, b.full, b.hope = now, 0, 0, false, false, hope{}
 	b.plan.reset(b.floor(now), b.floor(now+b.window), b.all)
+	b.forgetDrops()
+	b.beginSteady()
 	b.caps.reset()
 	clear(b.reserved)
 	copy(b.clean, b.all)
@@ -76,7 +84,10 @@ func (b *backfill) try(e *entry) {
 	sh, counted := e.shape, false
 	within := b.partitions[sh.demand.Partition()]
 	for trial, slot := b.now, 0; ; {
-		retry := b.plan.narrow(b.candidates, within, slot, trial+e.limit)
+		retry, beyond := b.plan.narrow(b.candidates, within, slot, trial+e.limit)
+		if trial == b.now && beyond < b.plan.slots() {
+			b.steadyBefore(b.plan.edges[beyond] - e.limit)
+		}
 		start, released := never, -1
 		if b.candidates.Count() >= sh.nodes {
 			if !counted {
@@ -91,13 +102,19 @@ func (b *backfill) try(e *entry) {
 			b.choose(sh, b.atOnce, -1)
 			b.start(e)
 			b.started, b.hope = b.started+1, hope{}
+			b.forgetDrops()
 			return
 		}
 		if retry > 0 && start > b.plan.edges[retry] {
 			trial, slot = b.plan.edges[retry], retry
 			continue
 		}
-		if start > b.now+b.window || !b.mayReserve(e, b.now) || reached(b.reserved[sh.demand.Partition()], b.partitionReserve) {
+		if start > b.now+b.window {
+			b.steadyBefore(start - b.window)
+			b.noteDrop(e, counted)
+			return
+		}
+		if !b.mayReserve(e, b.now) || reached(b.reserved[sh.demand.Partition()], b.partitionReserve) {
 			return
 		}
 		if released < 0 {
@@ -107,6 +124,7 @@ func (b *backfill) try(e *entry) {
 		}
 		from := b.floor(start)
 		to := max(b.floor(start+e.limit), from+b.resolution)
+		b.steadyFor(from, to)
 		if !b.plan.clashes(b.selector.chosen, from, to) {
 			b.reserve(e, start, from, to)
 			return
@@ -136,6 +154,7 @@ func (b *backfill) reserve(e *entry, start, from, to seconds) {
 	}
 	b.plan.reserve(b.selector.chosen, from, to)
 	b.reserved[e.shape.demand.Partition()]++
+	b.forgetDrops()
 	b.hope.dashIfOn(b.selector.chosen)
 	if b.c.Recording() {
 		b.placed = b.placed[:0]
@@ -164,11 +183,10 @@ func (b *backfill) withdrawLapsed() {
 // explainWaits states what holds back each job within the pass's reach when it fits.
 // One that fits now was refused for a reservation; any other must wait for the next pass.
 func (b *backfill) explainWaits() {
-	at := [...]int{b.changes(), len(b.queue)}
-	if at == b.explainedAt {
+	if b.stamp() == b.explainedAt {
 		return
 	}
-	b.explainedAt = at
+	b.explainedAt = b.stamp()
 	b.caps.reset()
 	for i := range min(len(b.queue), b.maxTest) {
 		switch e := &b.queue[i]; {

@@ -24,6 +24,8 @@ func (p *plan) reset(from, to seconds, nodes bitset.Set) {
 
 func (p *plan) slots() int { return len(p.edges) - 1 }
 
+func (p *plan) end() seconds { return p.edges[len(p.edges)-1] }
+
 func (p *plan) free(slot int) bitset.Set { return p.sets[slot*p.words : (slot+1)*p.words] }
 
 // slotAt returns the first slot that ends after t, or the number of slots.
@@ -41,8 +43,8 @@ func (p *plan) slotAt(t seconds) int {
 
 // narrow sets candidates to the nodes of within that are unreserved in every slot from first on
 // that begins by until. It returns the slot whose beginning is the retry time, or 0 for none:
-// the first, up to two past those slots, that brings back a node missing so far.
-func (p *plan) narrow(candidates, within bitset.Set, first int, until seconds) (retry int) {
+// the first, up to two past those slots, that brings back a node missing so far. It also returns the first slot past them.
+func (p *plan) narrow(candidates, within bitset.Set, first int, until seconds) (retry, beyond int) {
 	beyond, slots := first, p.slots()
 	for beyond < slots && p.edges[beyond] <= until {
 		beyond++
@@ -66,9 +68,9 @@ func (p *plan) narrow(candidates, within bitset.Set, first int, until seconds) (
 		candidates[w] = left
 	}
 	if retry == none {
-		return 0
+		retry = 0
 	}
-	return retry
+	return retry, beyond
 }
 
 // clashes reports whether one of nodes is reserved in part of from until to.

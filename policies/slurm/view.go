@@ -16,6 +16,7 @@ type shape struct {
 	nodes  int
 	// upTo and readyUpTo are the state's changes that the views' usable and ready reflect.
 	upTo, readyUpTo int
+	drops           drops
 }
 
 type view struct {

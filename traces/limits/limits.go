@@ -108,7 +108,7 @@ func roundUp(d, step time.Duration) time.Duration {
 	return (d + step - 1) / step * step
 }
 
-// Supply returns jobs with a limit given to each that has none.
+// Supply returns jobs, and sets the limit of each that has none as it passes.
 func (m Model) Supply(jobs sim.Source, seed uint64) sim.Source { return &supplier{jobs, m, seed} }
 
 type supplier struct {
@@ -119,10 +119,8 @@ type supplier struct {
 
 func (s *supplier) Next() (*models.Job, error) {
 	j, err := s.jobs.Next()
-	if err != nil || j.Limit != 0 {
-		return j, err
+	if err == nil && j.Limit == 0 {
+		j.Limit = s.model.Limit(j, s.seed)
 	}
-	limited := *j
-	limited.Limit = s.model.Limit(j, s.seed)
-	return &limited, nil
+	return j, err
 }

@@ -150,7 +150,7 @@ func (f *fragmentation) count(d *sim.Demand, class int) {
 // losses are GPU-seconds: all that were free, and those unusable to the whole workload and to each class.
 type losses struct {
 	free, overall float64
-	byClass       [2 * classesOfUnit]float64
+	byClass       [sizeClasses]float64
 }
 
 // finish weighs the time from first to last.
@@ -166,7 +166,7 @@ func (f *fragmentation) finish(first, last models.Time) (l losses) {
 		l.free += state.freeGPUs().Float() * state.seconds
 	}
 	slices.SortStableFunc(f.shapes, func(a, b *shape) int { return cmp.Compare(b.jobs, a.jobs) })
-	var taken, jobs [2 * classesOfUnit]int
+	var taken, jobs [sizeClasses]int
 	all := 0
 	for _, s := range f.shapes {
 		if taken[s.class]++; taken[s.class] > shapesOfClass {

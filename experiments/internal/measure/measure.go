@@ -26,7 +26,8 @@ type Collector struct {
 	cluster       *models.Cluster
 	has           models.Resources
 	summary       results.Summary
-	classes       [2 * classesOfUnit]class
+	classes       [sizeClasses]class
+	samples       []sample
 	waits         []float64 // by reason
 	first, last   models.Time
 	used          usage
@@ -45,12 +46,15 @@ func (u *usage) add(r models.Resources, seconds float64) {
 }
 
 type class struct {
-	smallest, largest      float64
-	waits, jcts, slowdowns []float64
-	used                   usage
+	jobs              int
+	smallest, largest float64
+	used              usage
 }
 
-const classesOfUnit = 33
+const (
+	classesOfUnit = 33
+	sizeClasses   = 2 * classesOfUnit
+)
 
 // classOf returns a request's class and size: below 1, 1, 2, 3-4, 5-8 and so on, GPUs before CPUs.
 func classOf(r models.Resources) (index int, size float64) {
@@ -63,9 +67,10 @@ func classOf(r models.Resources) (index int, size float64) {
 	return index, size
 }
 
-// New returns a collector for jobs that are submitted from first to last.
-func New(cluster *models.Cluster, first, last models.Time) *Collector {
+// New returns a collector for that many jobs, submitted from first to last.
+func New(cluster *models.Cluster, jobs int, first, last models.Time) *Collector {
 	c := &Collector{cluster: cluster, has: cluster.Resources(), first: models.Never, backlog: backlog{first: first, last: last}}
+	c.samples = make([]sample, 0, jobs)
 	c.summary.Rejections = []results.Rejection{}
 	if c.has.GPUs > 0 {
 		c.fragmentation = newFragmentation(cluster, first)
@@ -98,7 +103,7 @@ func (c *Collector) Add(o *sim.Outcome) {
 	}
 	index, size := classOf(o.Job.Resources)
 	k, start, run := &c.classes[index], o.End, o.Job.Duration.Seconds()
-	if len(k.waits) == 0 {
+	if k.jobs++; k.jobs == 1 {
 		k.smallest = size
 	}
 	k.smallest, k.largest = min(k.smallest, size), max(k.largest, size)
@@ -110,8 +115,7 @@ func (c *Collector) Add(o *sim.Outcome) {
 		c.summary.Preemptions += len(o.Periods) - 1
 	}
 	jct := o.End.Sub(o.Job.Submit).Seconds()
-	k.waits, k.jcts = append(k.waits, start.Sub(o.Job.Submit).Seconds()), append(k.jcts, jct)
-	k.slowdowns = append(k.slowdowns, max(1, jct/max(run, slowdownFloor)))
+	c.samples = append(c.samples, sample{[...]float64{start.Sub(o.Job.Submit).Seconds(), jct, max(1, jct/max(run, slowdownFloor))}, index})
 	for _, w := range o.Waits {
 		for len(c.waits) <= int(w.Reason) {
 			c.waits = append(c.waits, 0)
@@ -193,14 +197,14 @@ func (c *Collector) summariseClasses(s *results.Summary, makespan float64) {
 	lost := c.fragmentation.finish(c.first, c.last)
 	s.FragmentedGPUs, s.Fragmentation = results.Figure(lost.overall/makespan), results.Figure(lost.overall/lost.free)
 	s.BySize = []results.SizeClass{}
-	var waits, jcts, slowdowns [][]float64
+	overall, ofClass := c.times()
+	s.Times = overall
 	for index := range c.classes {
 		k := &c.classes[index]
-		if len(k.waits) == 0 {
+		if k.jobs == 0 {
 			continue
 		}
-		waits, jcts, slowdowns = append(waits, k.waits), append(jcts, k.jcts), append(slowdowns, k.slowdowns)
-		size := results.SizeClass{Unit: "GPU", Smallest: k.smallest, Largest: k.largest, Jobs: len(k.waits), Times: timesOf(k.waits, k.jcts, k.slowdowns)}
+		size := results.SizeClass{Unit: "GPU", Smallest: k.smallest, Largest: k.largest, Jobs: k.jobs, Times: ofClass[index]}
 		gpu, cpu := c.shares(k.used, makespan)
 		if size.Utilization = gpu; index >= classesOfUnit {
 			size.Unit, size.Utilization = "CPU", cpu
@@ -208,7 +212,6 @@ func (c *Collector) summariseClasses(s *results.Summary, makespan float64) {
 		size.Fragmentation = results.Figure(lost.byClass[index] / lost.free)
 		s.BySize = append(s.BySize, size)
 	}
-	s.Times = timesOf(slices.Concat(waits...), slices.Concat(jcts...), slices.Concat(slowdowns...))
 }
 
 // shares returns u over what the cluster had in that time. CPUs that are ignored were never allocated, so have none.
@@ -231,13 +234,4 @@ func (c *Collector) idleWatts() (watts float64) {
 		}
 	}
 	return watts
-}
-
-func timesOf(waits, jcts, slowdowns []float64) results.Times {
-	w, j, s := spreadOf(waits), spreadOf(jcts), spreadOf(slowdowns)
-	return results.Times{
-		MeanWait: w.mean, MedianWait: w.median, P95Wait: w.p95, P99Wait: w.p99, MaxWait: w.most,
-		MeanJCT: j.mean, MedianJCT: j.median, P95JCT: j.p95, P99JCT: j.p99,
-		MeanSlowdown: s.mean, MedianSlowdown: s.median, P95Slowdown: s.p95, P99Slowdown: s.p99,
-	}
 }

@@ -73,7 +73,7 @@ func (w *Writer) Add(o *sim.Outcome) error {
 	// A write error stays with its file, so the last End or Flush on each reports it.
 	for _, wait := range o.Waits {
 		w.waits.Text(o.Job.ID)
-		w.waits.Text(wait.Reason.String())
+		w.waits.Word(wait.Reason.String())
 		w.waits.Seconds(wait.Time)
 		_ = w.waits.End()
 	}
@@ -109,7 +109,7 @@ func (w *Writer) addRow(o *sim.Outcome) error {
 	row.Thousandths(int64(request.GPUs))
 	row.Thousandths(int64(request.CPUs))
 	row.Text(hosts)
-	row.Text(o.State.String())
+	row.Word(o.State.String())
 	if o.Job.Limit == 0 || o.Job.Limit == models.Unlimited {
 		row.Empty()
 	} else {

@@ -1,28 +1,34 @@
-// Package spool sorts a trace by submit time in bounded memory. What does not
-// fit goes to a temporary file in sorted runs, which are merged on the way out.
+// Package spool holds a trace packed, and sorts it by submit time in bounded memory.
+// What does not fit goes to a temporary file in sorted runs, which are merged on the way out.
 package spool
 
 import (
 	"bufio"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"dryrack.example/dryrack/models"
 )
 
-// chunkSize jobs are allocated together. Growing one slice would copy them all, many times.
-const chunkSize = 256
+// chunkSize bytes are allocated together. Growing one buffer would copy it all, many times.
+const chunkSize = 64 << 10
 
 // Spool collects jobs. Those with equal submit times keep their order.
 type Spool struct {
-	most     int
-	chunks   [][]models.Job
-	order    []key
+	mostChunks int
+	// chunks hold records end to end. They are strings so that a job's texts can be slices of them.
+	chunks   []string
+	open     strings.Builder
+	record   []byte
+	held     int
+	latest   models.Time
 	unsorted bool
+	// order lists the held records by submit time. It is empty if they came in that order.
+	order []key
 
 	file *os.File
 	runs []int64 // where each run ends in the file
@@ -30,42 +36,81 @@ type Spool struct {
 
 type key struct {
 	submit models.Time
-	index  int
+	place
 }
 
-// New returns a spool that holds at most that many jobs in memory.
-func New(most int) *Spool { return &Spool{most: most} }
+type place struct{ chunk, offset int32 }
+
+// New returns a spool that holds about that many bytes of packed jobs in memory.
+func New(bytes int) *Spool { return &Spool{mostChunks: max(bytes/chunkSize, 1)} }
 
 // Add copies j in.
 func (s *Spool) Add(j *models.Job) error {
-	if len(s.order) == s.most {
-		if err := s.spill(); err != nil {
-			return fmt.Errorf("sorting a large trace needs room in the temporary folder (set TMPDIR): %w", err)
+	s.record = encode(s.record, j)
+	if s.open.Len()+len(s.record) > s.open.Cap() {
+		if s.closeChunk(); len(s.chunks) >= s.mostChunks {
+			if err := s.spill(); err != nil {
+				return fmt.Errorf("sorting a large trace needs room in the temporary folder (set TMPDIR): %w", err)
+			}
 		}
+		s.open.Grow(chunkSize)
 	}
-	n := len(s.order)
-	if n == len(s.chunks)*chunkSize {
-		s.chunks = append(s.chunks, make([]models.Job, chunkSize))
-	}
-	*s.job(n) = *j
-	s.unsorted = s.unsorted || n > 0 && j.Submit < s.order[n-1].submit
-	s.order = append(s.order, key{j.Submit, n})
+	s.open.Write(s.record)
+	s.unsorted = s.unsorted || s.held > 0 && j.Submit < s.latest
+	s.held, s.latest = s.held+1, j.Submit
 	return nil
 }
 
-func (s *Spool) job(index int) *models.Job { return &s.chunks[index/chunkSize][index%chunkSize] }
+func (s *Spool) closeChunk() {
+	if s.open.Len() > 0 {
+		s.chunks = append(s.chunks, s.open.String())
+	}
+	s.open.Reset()
+}
+
+// at returns the record at p, and the place of the next.
+func (s *Spool) at(p place) (record string, next place) {
+	rest := s.chunks[p.chunk][p.offset:]
+	length := int32(lengthOf(rest))
+	if len(rest) == int(length) {
+		return rest, place{p.chunk + 1, 0}
+	}
+	return rest[:length], place{p.chunk, p.offset + length}
+}
 
 // Sort must be called after the last Add.
 func (s *Spool) Sort() {
-	if s.unsorted {
-		slices.SortFunc(s.order, func(a, b key) int {
-			if a.submit != b.submit {
-				return cmp.Compare(a.submit, b.submit)
-			}
-			return a.index - b.index
-		})
+	if s.closeChunk(); !s.unsorted {
+		return
 	}
-	s.unsorted = false
+	s.order, s.unsorted = slices.Grow(s.order[:0], s.held), false
+	for p := (place{}); len(s.order) < s.held; {
+		record, next := s.at(p)
+		s.order, p = append(s.order, key{submitOf(record), p}), next
+	}
+	slices.SortFunc(s.order, func(a, b key) int {
+		if a.submit != b.submit {
+			return cmp.Compare(a.submit, b.submit)
+		}
+		return cmp.Or(cmp.Compare(a.chunk, b.chunk), cmp.Compare(a.offset, b.offset))
+	})
+}
+
+// records returns a function that yields the held records in order, and then "".
+func (s *Spool) records() func() (string, error) {
+	var next place
+	count := 0
+	return func() (record string, _ error) {
+		if count == s.held {
+			return "", nil
+		}
+		if len(s.order) > 0 {
+			next = s.order[count].place
+		}
+		record, next = s.at(next)
+		count++
+		return record, nil
+	}
 }
 
 func (s *Spool) spill() (err error) {
@@ -77,9 +122,10 @@ func (s *Spool) spill() (err error) {
 		_ = os.Remove(s.file.Name())
 	}
 	s.Sort()
-	w := bufio.NewWriterSize(s.file, 64<<10)
-	for _, k := range s.order {
-		if _, err := w.Write(encode(w.AvailableBuffer(), s.job(k.index))); err != nil {
+	w, next := bufio.NewWriterSize(s.file, chunkSize), s.records()
+	for range s.held {
+		record, _ := next() // reading memory cannot fail
+		if _, err := w.WriteString(record); err != nil {
 			return err
 		}
 	}
@@ -87,7 +133,7 @@ func (s *Spool) spill() (err error) {
 		return err
 	}
 	end, err := s.file.Seek(0, io.SeekCurrent)
-	s.runs, s.order = append(s.runs, end), s.order[:0]
+	s.runs, s.chunks, s.order, s.held = append(s.runs, end), nil, s.order[:0], 0
 	return err
 }
 
@@ -97,56 +143,4 @@ func (s *Spool) Close() {
 		_ = s.file.Close() // its contents are no longer wanted
 		_ = os.Remove(s.file.Name())
 	}
-}
-
-// Cursor yields a spool's jobs in order. Several can be open at once.
-type Cursor struct {
-	spool *Spool
-	next  int
-	runs  []run
-}
-
-type run struct {
-	from *bufio.Reader
-	head *models.Job
-}
-
-// Jobs returns a cursor at the first job. The jobs must not be changed.
-func (s *Spool) Jobs() *Cursor {
-	c := &Cursor{spool: s}
-	var from int64
-	for _, to := range s.runs {
-		c.runs = append(c.runs, run{from: bufio.NewReaderSize(io.NewSectionReader(s.file, from, to-from), 32<<10)})
-		from = to
-	}
-	return c
-}
-
-// Next implements sim.Source.
-func (c *Cursor) Next() (*models.Job, error) {
-	var first *run
-	for i := range c.runs {
-		r := &c.runs[i]
-		if r.head == nil && r.from != nil {
-			var err error
-			if r.head, err = decode(r.from); errors.Is(err, io.EOF) {
-				r.from = nil
-			} else if err != nil {
-				return nil, fmt.Errorf("reading back the sorted trace: %w", err)
-			}
-		}
-		if r.head != nil && (first == nil || r.head.Submit < first.head.Submit) {
-			first = r
-		}
-	}
-	if held := c.spool.order; c.next < len(held) && (first == nil || held[c.next].submit < first.head.Submit) {
-		c.next++
-		return c.spool.job(held[c.next-1].index), nil
-	}
-	if first == nil {
-		return nil, io.EOF
-	}
-	j := first.head
-	first.head = nil
-	return j, nil
 }

@@ -67,7 +67,6 @@ type reader struct {
 	line  int
 	cells [fields][]byte
 	err   error
-	names map[string]string
 
 	maxProcs, maxNodes int64
 	dependent, resized int
@@ -77,22 +76,13 @@ type reader struct {
 // Read reads the log. A job runs for as long as it did, whatever its status.
 func Read(reading *format.Reading) error {
 	const longestLine = 16 << 20
-	r := &reader{Reading: reading, names: map[string]string{}}
+	r := &reader{Reading: reading}
 	r.Format = "swf"
 	lines := bufio.NewScanner(r.File)
 	lines.Buffer(make([]byte, 64<<10), longestLine)
 	for r.err == nil && lines.Scan() {
 		r.line++
-		switch count := r.split(lines.Bytes()); {
-		case count == 0 || r.cells[0][0] == '#':
-		case r.cells[0][0] == ';':
-			r.comment(lines.Text())
-		case count < fields:
-			r.err = r.File.Errorf(r.line, "the record %s has %d fields and SWF has 18: write -1 for those unknown, or begin a comment with ;",
-				textfile.Quote(lines.Text()), count)
-		default:
-			r.record()
-		}
+		r.read(lines.Bytes())
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
 		return r.File.Errorf(r.line+1, "the line is over 16 MiB long: check that this is an SWF file")
@@ -103,20 +93,17 @@ func Read(reading *format.Reading) error {
 	return r.err
 }
 
-// split fills cells with the line's first fields and counts them.
-func (r *reader) split(line []byte) int {
-	count := 0
-	for i := 0; i < len(line) && count < fields; i++ {
-		if line[i] > ' ' {
-			from := i
-			for i < len(line) && line[i] > ' ' {
-				i++
-			}
-			r.cells[count] = line[from:i]
-			count++
-		}
+func (r *reader) read(line []byte) {
+	switch count := split(line, &r.cells); {
+	case count == 0 || r.cells[0][0] == '#':
+	case r.cells[0][0] == ';':
+		r.comment(string(line))
+	case count < fields:
+		r.err = r.File.Errorf(r.line, "the record %s has %d fields and SWF has 18: write -1 for those unknown, or begin a comment with ;",
+			textfile.Quote(strings.TrimSpace(string(line))), count)
+	default:
+		r.record()
 	}
-	return count
 }
 
 func (r *reader) comment(line string) {
@@ -173,6 +160,9 @@ func (r *reader) record() {
 
 // number returns a field times scale, or unknown.
 func (r *reader) number(field int, scale int64) int64 {
+	if n, ok := smallInteger(r.cells[field]); ok {
+		return n * scale
+	}
 	cell := string(r.cells[field])
 	if cell[0] == '-' && strings.TrimRight(strings.TrimPrefix(cell, "-1."), "0") == "" || cell == "-1" {
 		return unknown
@@ -193,14 +183,12 @@ func (r *reader) bad(field int, problem error) {
 	}
 }
 
-// name returns a field as text, sharing one string among all jobs that have it.
+// name returns a field as text, or "" if it is unknown.
 func (r *reader) name(field int) string {
-	name, known := r.names[string(r.cells[field])]
-	if !known && string(r.cells[field]) != "-1" {
-		name = string(r.cells[field])
-		r.names[name] = name
+	if string(r.cells[field]) == "-1" {
+		return ""
 	}
-	return name
+	return string(r.cells[field])
 }
 
 func (r *reader) finish() {

@@ -1,0 +1,44 @@
+package measure
+
+import "dryrack.example/dryrack/experiments/results"
+
+// sample is one job's wait, completion time and slowdown. Exact quantiles need them all.
+type sample struct {
+	values [3]float64
+	class  int
+}
+
+// times returns the distributions over all jobs, and over each size class.
+func (c *Collector) times() (overall results.Times, ofClass [sizeClasses]results.Times) {
+	var all [3]spread
+	var each [sizeClasses][3]spread
+	values := make([]float64, len(c.samples))
+	for kind := range all {
+		var next [sizeClasses + 1]int // where each class's values go, so that they lie together
+		for k := range c.classes {
+			next[k+1] = next[k] + c.classes[k].jobs
+		}
+		for i := range c.samples {
+			s := &c.samples[i]
+			values[next[s.class]] = s.values[kind]
+			next[s.class]++
+		}
+		for k := range c.classes {
+			each[k][kind] = spreadOf(values[next[k]-c.classes[k].jobs : next[k]])
+		}
+		all[kind] = spreadOf(values)
+	}
+	for k := range ofClass {
+		ofClass[k] = timesOf(each[k])
+	}
+	return timesOf(all), ofClass
+}
+
+func timesOf(spreads [3]spread) results.Times {
+	w, j, s := spreads[0], spreads[1], spreads[2]
+	return results.Times{
+		MeanWait: w.mean, MedianWait: w.median, P95Wait: w.p95, P99Wait: w.p99, MaxWait: w.most,
+		MeanJCT: j.mean, MedianJCT: j.median, P95JCT: j.p95, P99JCT: j.p99,
+		MeanSlowdown: s.mean, MedianSlowdown: s.median, P95Slowdown: s.p95, P99Slowdown: s.p99,
+	}
+}

@@ -1,0 +1,75 @@
+package spool
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+
+	"dryrack.example/dryrack/models"
+)
+
+// Cursor yields a spool's jobs in order. Several can be open at once.
+type Cursor struct{ runs []run }
+
+type run struct {
+	// next yields the run's records, and then "".
+	next func() (string, error)
+	head *models.Job
+}
+
+// Jobs returns a cursor at the first job.
+func (s *Spool) Jobs() *Cursor {
+	c := &Cursor{}
+	var from int64
+	for _, to := range s.runs {
+		c.runs, from = append(c.runs, run{next: storedRecords(io.NewSectionReader(s.file, from, to-from))}), to
+	}
+	c.runs = append(c.runs, run{next: s.records()})
+	return c
+}
+
+func storedRecords(from io.Reader) func() (string, error) {
+	r := bufio.NewReaderSize(from, chunkSize)
+	return func() (string, error) {
+		var record []byte
+		head, err := r.Peek(lengthBytes)
+		if len(head) == 0 && errors.Is(err, io.EOF) {
+			return "", nil
+		} else if err == nil {
+			record = make([]byte, lengthOf(string(head)))
+			_, err = io.ReadFull(r, record)
+		}
+		if err != nil {
+			return "", fmt.Errorf("reading back the sorted trace: %s", err.Error()) // never to be taken for io.EOF
+		}
+		return string(record), nil
+	}
+}
+
+// Next implements sim.Source.
+func (c *Cursor) Next() (*models.Job, error) {
+	var first *run
+	for i := range c.runs {
+		r := &c.runs[i]
+		if r.head == nil {
+			record, err := r.next()
+			if err != nil {
+				return nil, err
+			}
+			if record == "" {
+				continue
+			}
+			r.head = decode(record)
+		}
+		if first == nil || r.head.Submit < first.head.Submit {
+			first = r
+		}
+	}
+	if first == nil {
+		return nil, io.EOF
+	}
+	j := first.head
+	first.head = nil
+	return j, nil
+}
