@@ -102,7 +102,8 @@ func (r Resources) Times(n int) Resources {
 
 // Covers reports whether r has at least as much of everything as o.
 func (r Resources) Covers(o Resources) bool {
-	return r.GPUs >= o.GPUs && r.CPUs >= o.CPUs && r.Memory >= o.Memory
+	// One branch, not three: this is the engine's commonest test, and hard to predict.
+	return int64(r.GPUs-o.GPUs)|int64(r.CPUs-o.CPUs)|int64(r.Memory-o.Memory) >= 0
 }
 
 // String lists the amounts that are not zero.

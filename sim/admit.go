@@ -22,6 +22,8 @@ type admission struct {
 	partitions []bitset.Set
 	known      map[models.Request]*Demand
 	sweepAt    int
+	// recent is a small cache before known, whose keys are slow to hash.
+	recent [256]*Demand
 }
 
 // keptDemands bounds the memory for traces in which nearly every request differs.
@@ -37,15 +39,25 @@ func newAdmission(run *Cluster) *admission {
 	return a
 }
 
-func (a *admission) demand(r models.Request) *Demand {
+func (a *admission) demand(r *models.Request) *Demand {
+	const spread = 0x9e3779b97f4a7c15
+	recent := &a.recent[(uint64(r.GPUs)<<24+uint64(r.CPUs)+uint64(r.Memory))*spread>>56]
+	if d := *recent; d == nil || d.asked != *r {
+		*recent = a.lookUp(*r)
+	}
+	return *recent
+}
+
+func (a *admission) lookUp(r models.Request) *Demand {
 	if d := a.known[r]; d != nil {
 		return d
 	}
 	if len(a.known) >= a.sweepAt {
 		maps.DeleteFunc(a.known, func(_ models.Request, d *Demand) bool { return d.waiting == 0 })
+		clear(a.recent[:])
 		a.sweepAt = len(a.known) + keptDemands
 	}
-	d := &Demand{cluster: a.run, request: r, queue: queue{link: demandLink}}
+	d := &Demand{cluster: a.run, asked: r, request: r, queue: queue{link: demandLink}}
 	d.request.Resources = a.cluster.WithShares(r.Resources)
 	if a.cluster.Pooled {
 		d.request.Nodes = 0

@@ -29,6 +29,7 @@ type Cluster struct {
 	queue   queue
 	pending int
 	demands []*Demand
+	emptied bool // some of demands have no job waiting
 	running []*Job
 	arrived []*Job
 	ended   []*Job
@@ -142,6 +143,7 @@ func (c *Cluster) dequeue(j *Job, next State) {
 	j.wait.settle(j.demand.clock.read(c.now))
 	c.pending--
 	j.demand.waiting--
+	c.emptied = c.emptied || j.demand.waiting == 0
 	c.move(j)
 }
 

@@ -8,13 +8,13 @@ import (
 // Demand is a request worked out for one cluster. Waiting jobs with the same
 // request share one, so that a policy can rule them all out with one test.
 type Demand struct {
-	cluster   *Cluster
-	request   models.Request
-	total     models.Resources
-	parts     []Part
-	units     int
-	unit      models.Resources
-	scattered bool
+	cluster        *Cluster
+	asked, request models.Request
+	total          models.Resources
+	parts          []Part
+	units          int
+	unit           models.Resources
+	scattered      bool
 
 	partition int
 	nodes     bitset.Set // nil if all are allowed

@@ -73,6 +73,9 @@ func (p *Pool) Fits(d *Demand) bool {
 	if !p.total.Covers(d.total) {
 		return false
 	}
+	if len(p.nodes) == 1 && d.total.GPUs == 0 { // a pool of processors
+		return len(d.parts) == 1 && d.parts[0].Nodes == 1 && p.total.Covers(d.parts[0].Each)
+	}
 	if d.scattered {
 		return p.enough(d, d.unit, d.units)
 	}

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"slices"
 	"time"
 
 	"dryrack.example/dryrack/models"
@@ -75,17 +76,20 @@ func (w *waitAccount) settle(reading [3]time.Duration) {
 
 // fitOf returns how d stands now.
 func (c *Cluster) fitOf(d *Demand) fit {
+	if !c.free.total.Covers(d.total) {
+		return tooLittle
+	}
+	return c.shapeFit(d)
+}
+
+// shapeFit is the dear part of fitOf, whose answer is kept until something is taken or given back.
+func (c *Cluster) shapeFit(d *Demand) fit {
 	if d.fitAt != c.changes {
-		d.fitAt = c.changes
-		switch {
-		case !c.free.total.Covers(d.total):
-			d.fit = tooLittle
-		case c.free.Fits(d):
+		d.fitAt, d.fit = c.changes, tooLittle
+		if c.free.Fits(d) {
 			d.fit = fits
-		case c.free.within(d).Covers(d.total):
+		} else if c.free.within(d).Covers(d.total) {
 			d.fit = wrongShape
-		default:
-			d.fit = tooLittle
 		}
 	}
 	return d.fit
@@ -93,18 +97,19 @@ func (c *Cluster) fitOf(d *Demand) fit {
 
 // judgeWaits sets the clocks for the time until the next event, and drops demands with no job waiting.
 func (c *Cluster) judgeWaits() {
-	kept := c.demands[:0]
+	if c.emptied {
+		c.demands = slices.DeleteFunc(c.demands, func(d *Demand) bool {
+			d.listed = d.waiting > 0
+			return !d.listed
+		})
+	}
 	for _, d := range c.demands {
-		if d.listed = d.waiting > 0; !d.listed {
-			continue
-		}
-		kept = append(kept, d)
 		if f := c.fitOf(d); f != d.clock.current {
 			d.clock.read(c.now)
 			d.clock.current = f
 		}
 	}
-	c.demands = kept
+	c.emptied = false
 	if c.observer.ReasonChanged == nil {
 		return
 	}

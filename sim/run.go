@@ -141,7 +141,7 @@ func (c *Cluster) read(jobs Source, last *models.Job) (*models.Job, error) {
 }
 
 func (c *Cluster) arrive(spec *models.Job) {
-	j := &Job{spec: spec, demand: c.admission.demand(spec.Request), index: c.jobs}
+	j := &Job{spec: spec, demand: c.admission.demand(&spec.Request), index: c.jobs}
 	c.jobs++
 	if last := len(c.spareLives) - 1; last >= 0 {
 		j.life, c.spareLives = c.spareLives[last], c.spareLives[:last]

@@ -18,7 +18,7 @@ import (
 	"dryrack.example/dryrack/traces/internal/spool"
 )
 
-// bytesInMemory is how much of a trace is held at once: about 400,000 jobs.
+// bytesInMemory is how much of a trace is held at once: about 300,000 jobs.
 const bytesInMemory = 16 << 20
 
 // Options settle what a file does not say. The zero value suits most files.

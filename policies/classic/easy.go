@@ -1,6 +1,7 @@
 package classic
 
 import (
+	"slices"
 	"time"
 
 	"dryrack.example/dryrack/models"
@@ -16,6 +17,8 @@ type EASY struct {
 	aside      *sim.Pool
 	asideStale bool
 	planned    sim.Allocation
+	// settled says that the last pass saw what is free now, and refused every job that waited then.
+	settled bool
 }
 
 // Schedule implements sim.Policy.
@@ -25,17 +28,22 @@ func (e *EASY) Schedule(c *sim.Cluster) {
 	}
 	for _, j := range c.Ended() {
 		e.future.remove(j)
+		e.settled = false
 	}
 	head := c.Head()
 	for head != nil && c.TryStart(head) {
 		e.future.add(head)
+		e.settled = false
 		head = c.Head()
 	}
 	if head == nil {
 		return
 	}
-	for last := head; last != nil; {
-		last = e.backfillNext(c, head, last)
+	if !e.settled || slices.ContainsFunc(c.Arrived(), func(j *sim.Job) bool { return c.Fits(j.Demand()) }) {
+		last := e.backfillNext(c, head, head)
+		for e.settled = last == nil; last != nil; {
+			last = e.backfillNext(c, head, last)
+		}
 	}
 	for _, j := range c.Arrived() {
 		if j.State() == sim.Pending {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"time"
 
 	"dryrack.example/dryrack/experiments/results"
 	"dryrack.example/dryrack/models"
@@ -37,12 +38,15 @@ type Collector struct {
 	fragmentation *fragmentation
 }
 
-// usage is GPU-seconds and CPU-seconds.
+// seconds is Duration.Seconds with one division for its two. It is exact for whole seconds.
+func seconds(d time.Duration) float64 { return float64(d) / 1e9 }
+
+// usage is thousandths of a GPU, and of a CPU, times seconds.
 type usage struct{ gpu, cpu float64 }
 
-func (u *usage) add(r models.Resources, seconds float64) {
-	u.gpu += r.GPUs.Float() * seconds
-	u.cpu += r.CPUs.Float() * seconds
+func (u *usage) add(r models.Resources, held float64) {
+	u.gpu += float64(r.GPUs) * held
+	u.cpu += float64(r.CPUs) * held
 }
 
 type class struct {
@@ -102,7 +106,7 @@ func (c *Collector) Add(o *sim.Outcome) {
 		c.summary.Unfinished++
 	}
 	index, size := classOf(o.Job.Resources)
-	k, start, run := &c.classes[index], o.End, o.Job.Duration.Seconds()
+	k, start, run := &c.classes[index], o.End, seconds(o.Job.Duration)
 	if k.jobs++; k.jobs == 1 {
 		k.smallest = size
 	}
@@ -114,13 +118,13 @@ func (c *Collector) Add(o *sim.Outcome) {
 		start = o.Periods[0].Start
 		c.summary.Preemptions += len(o.Periods) - 1
 	}
-	jct := o.End.Sub(o.Job.Submit).Seconds()
-	c.samples = append(c.samples, sample{[...]float64{start.Sub(o.Job.Submit).Seconds(), jct, max(1, jct/max(run, slowdownFloor))}, index})
+	jct := seconds(o.End.Sub(o.Job.Submit))
+	c.samples = append(c.samples, sample{[...]float64{seconds(start.Sub(o.Job.Submit)), jct, max(1, jct/max(run, slowdownFloor))}, index})
 	for _, w := range o.Waits {
 		for len(c.waits) <= int(w.Reason) {
 			c.waits = append(c.waits, 0)
 		}
-		c.waits[w.Reason] += w.Time.Seconds()
+		c.waits[w.Reason] += seconds(w.Time)
 	}
 	c.first, c.last = min(c.first, o.Job.Submit), max(c.last, o.End)
 	c.backlog.add(o.Job.Submit, start, o.Demand.Total(), run, c.has)
@@ -134,18 +138,18 @@ func (c *Collector) addPeriods(o *sim.Outcome, k *class) (ran float64) {
 	for _, p := range o.Periods {
 		// What a killed job holds while it exits is left out, as it is in Slurm's accounting.
 		end := min(p.End, o.End)
-		seconds, arriving := end.Sub(p.Start).Seconds(), max(min(end, c.backlog.last).Sub(p.Start), 0).Seconds()
+		held, arriving := seconds(end.Sub(p.Start)), seconds(max(min(end, c.backlog.last).Sub(p.Start), 0))
 		for i := range p.Allocation {
 			s := &p.Allocation[i]
-			c.used.add(s.Resources, seconds)
+			c.used.add(s.Resources, held)
 			c.usedArriving.add(s.Resources, arriving)
-			k.used.add(s.Resources, seconds)
+			k.used.add(s.Resources, held)
 			if s.GPUs > 0 {
 				t := c.cluster.Nodes[s.Node].GPUs[s.Group].Type
-				c.extraJoules += float64(max(BusyPower*t.PowerLimit-t.IdlePower, 0)) * s.GPUs.Float() * seconds
+				c.extraJoules += float64(max(BusyPower*t.PowerLimit-t.IdlePower, 0)) * s.GPUs.Float() * held
 			}
 		}
-		ran += seconds
+		ran += held
 	}
 	return ran
 }
@@ -183,9 +187,9 @@ func (c *Collector) Summary() results.Summary {
 	s.Energy = results.Figure((c.extraJoules + c.idleWatts()*makespan) / 3.6e6)
 	c.backlog.summarise(&s)
 	s.WaitByReason = map[string]results.Figure{}
-	for reason, seconds := range c.waits {
-		if seconds > 0 {
-			s.WaitByReason[sim.Reason(reason).String()] = results.Figure(seconds)
+	for reason, total := range c.waits {
+		if total > 0 {
+			s.WaitByReason[sim.Reason(reason).String()] = results.Figure(total)
 		}
 	}
 	slices.SortStableFunc(s.Rejections, func(a, b results.Rejection) int { return cmp.Compare(b.Jobs, a.Jobs) })
@@ -215,14 +219,14 @@ func (c *Collector) summariseClasses(s *results.Summary, makespan float64) {
 }
 
 // shares returns u over what the cluster had in that time. CPUs that are ignored were never allocated, so have none.
-func (c *Collector) shares(u usage, seconds float64) (gpu, cpu results.Figure) {
+func (c *Collector) shares(u usage, span float64) (gpu, cpu results.Figure) {
 	if u.gpu > 0 {
-		gpu = results.Figure(u.gpu / (c.has.GPUs.Float() * seconds))
+		gpu = results.Figure(u.gpu / (float64(c.has.GPUs) * span))
 	}
 	if c.cluster.IgnoreCPUs {
 		cpu = results.Figure(math.NaN())
 	} else if u.cpu > 0 {
-		cpu = results.Figure(u.cpu / (c.has.CPUs.Float() * seconds))
+		cpu = results.Figure(u.cpu / (float64(c.has.CPUs) * span))
 	}
 	return gpu, cpu
 }

@@ -38,27 +38,30 @@ func selectNth(v []float64, k int) {
 	for rounds := 0; len(v) > 12 && rounds < 64; rounds++ {
 		a, b, c := v[0], v[len(v)/2], v[len(v)-1]
 		pivot := max(min(a, b), min(max(a, b), c))
-		i, j := 0, len(v)-1
-		for i <= j {
-			for v[i] < pivot {
-				i++
-			}
-			for v[j] > pivot {
-				j--
-			}
-			if i <= j {
-				v[i], v[j] = v[j], v[i]
-				i, j = i+1, j-1
+		below := partition(v, pivot)
+		if k < below {
+			v = v[:below]
+			continue
+		}
+		if below == 0 { // many jobs wait exactly 0, so equal values must leave together
+			if below = partition(v, math.Nextafter(pivot, math.Inf(1))); k < below {
+				return
 			}
 		}
-		switch {
-		case k <= j:
-			v = v[:j+1]
-		case k >= i:
-			v, k = v[i:], k-i
-		default:
-			return
-		}
+		v, k = v[below:], k-below
 	}
 	slices.Sort(v)
+}
+
+// partition moves the values below pivot to the front and counts them, without a branch to mispredict.
+func partition(v []float64, pivot float64) (below int) {
+	for i, x := range v {
+		v[i], v[below] = v[below], x
+		var step int
+		if x < pivot {
+			step = 1
+		}
+		below += step
+	}
+	return below
 }

@@ -1,0 +1,33 @@
+package experiments_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"dryrack.example/dryrack/experiments"
+	"dryrack.example/dryrack/internal/shared"
+	"dryrack.example/dryrack/policies"
+	"dryrack.example/dryrack/traces"
+)
+
+// BenchmarkRun is for profiling; make bench checks the targets.
+func BenchmarkRun(b *testing.B) {
+	for _, c := range []struct{ name, trace, policy string }{
+		{"kth-easy", "swf/KTH-SP2.swf", "easy"},
+		{"kth-conservative", "swf/KTH-SP2.swf", "conservative"},
+		{"philly-easy", "philly/philly.csv", "easy"},
+		{"philly-slurm", "philly/philly.csv", "slurm"},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			s := experiments.Scenario{Trace: shared.Path(b, "traces/"+c.trace), Policy: c.policy, Seed: 1, Options: traces.Options{SWFSize: "requested"}}
+			for b.Loop() {
+				e, err := experiments.Prepare(s, policies.Builtin())
+				require.NoError(b, err)
+				_, err = e.Run(b.Context(), experiments.Output{Folder: b.TempDir()})
+				require.NoError(b, err)
+				e.Close()
+			}
+		})
+	}
+}
