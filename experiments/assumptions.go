@@ -43,7 +43,7 @@ func (e *Experiment) assumptions(s *results.Summary, seen oddities) []string {
 		unlimited = e.Trace.JobsWithoutLimit
 	}
 	effect := "Backfill plans with these"
-	if e.entry.IgnoresLimits {
+	if e.Policy.IgnoresLimits {
 		effect = "This policy does not plan with them"
 	}
 	add(s.Oracle, "ORACLE: the policy saw true run times, which no real scheduler can.")
@@ -56,7 +56,7 @@ func (e *Experiment) assumptions(s *results.Summary, seen oddities) []string {
 	add(seen.needNothing > 0, "Only GPUs limit jobs on this cluster, so %s without GPUs needed nothing. To count CPUs, use cpus:N or a YAML cluster.",
 		jobs(seen.needNothing))
 	add(seen.partitionIgnored > 0, "The cluster has no partitions, so that of %s is ignored.", jobs(seen.partitionIgnored))
-	add(c.Pooled && e.entry.WholeNodes, "Policy %s reserves whole nodes, so each processor of the pool is a node of its own.", e.entry.Name)
+	add(c.Pooled && e.Policy.WholeNodes, "Policy %s reserves whole nodes, so each processor of the pool is a node of its own.", e.Policy.Name)
 	add(true, "Cluster: %s.", c.Origin)
 	add(c.Resources().GPUs > 0, "Energy is the GPUs' alone: idle power, and an assumed %.0f%% of the power limit while allocated (%s).",
 		100*measure.BusyPower, powerOrigins(c))

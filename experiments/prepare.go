@@ -27,6 +27,7 @@ type Experiment struct {
 	// Scenario has its defaults filled in.
 	Scenario Scenario
 	Cluster  *models.Cluster
+	Policy   policies.Entry
 	// Trace describes the trace. It is nil if the jobs are generated.
 	Trace *traces.Info
 	// Jobs is the number of jobs.
@@ -34,7 +35,6 @@ type Experiment struct {
 	// Notes say what was skipped or ignored in the inputs.
 	Notes []string
 
-	entry       policies.Entry
 	placement   sim.Placement
 	limits      limits.Model
 	trace       *traces.Trace
@@ -95,7 +95,7 @@ func (e *Experiment) prepareChoices(table []policies.Entry) error {
 	if noter, ok := policy.(policies.Noter); ok {
 		e.Notes = append(e.Notes, noter.Notes()...)
 	}
-	e.entry = entry
+	e.Policy = entry
 	if e.placement, err = policies.NewPlacement(cmp.Or(s.Placement, policies.Placements()[0])); err != nil {
 		return s.located("placement", s.Placement, err)
 	}
@@ -183,11 +183,11 @@ func (e *Experiment) finishPreparing() error {
 			s.Record = "full"
 		}
 	}
-	if e.Cluster.Pooled && e.entry.WholeNodes {
+	if e.Cluster.Pooled && e.Policy.WholeNodes {
 		cpus := int(e.Cluster.Resources().CPUs / models.CPU)
 		if cpus > models.MaxNodes {
 			return fmt.Errorf("policy %s treats each processor of %s as a node, and the most nodes is %s: describe the real nodes in a YAML file",
-				e.entry.Name, e.Cluster.Name, quantity.Commas(models.MaxNodes))
+				e.Policy.Name, e.Cluster.Name, quantity.Commas(models.MaxNodes))
 		}
 		e.Cluster = models.ProcessorNodes(cpus)
 	}

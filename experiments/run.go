@@ -57,7 +57,7 @@ func (e *Experiment) Run(ctx context.Context, out Output) (*results.Summary, err
 
 func (e *Experiment) simulate(ctx context.Context, out Output, files *runfiles.Writer) (*results.Summary, error) {
 	s := &e.Scenario
-	policy, _, err := policies.New(s.Policy, []policies.Entry{e.entry})
+	policy, _, err := policies.New(s.Policy, []policies.Entry{e.Policy})
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +79,7 @@ func (e *Experiment) simulate(ctx context.Context, out Output, files *runfiles.W
 		files.Listen(&observer)
 	}
 	config := sim.Config{
-		Cluster: e.Cluster, Policy: policy, PolicyName: e.entry.Name, Placement: e.placement,
+		Cluster: e.Cluster, Policy: policy, PolicyName: e.Policy.Name, Placement: e.placement,
 		Epoch: e.epoch, Seed: s.Seed, Observer: observer,
 	}
 	if err := sim.Run(ctx, config, e.jobs()); err != nil {

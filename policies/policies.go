@@ -25,6 +25,8 @@ type Entry struct {
 	AnyKeys bool
 	// New returns a policy for one run.
 	New func(parameters map[string]string) (sim.Policy, error)
+	// IfSlow is advice to show when a run takes long.
+	IfSlow string
 	// OwnPlacement says that the policy chooses nodes itself.
 	OwnPlacement bool
 	// WholeNodes says that the policy reserves whole nodes, so a pool of processors must be cut into nodes.
@@ -57,6 +59,7 @@ func Builtin() []Entry {
 		{
 			Name: "conservative", Summary: "backfill that never delays any earlier job",
 			Keys: []string{"depth"}, New: newConservative,
+			IfSlow: "conservative backfill replans every waiting job at each end; conservative:depth=100 bounds that",
 		},
 	}
 }

@@ -102,7 +102,7 @@ func (a *app) run(s experiments.Scenario, out string, asJSON bool) error {
 	defer e.Close()
 	ctx, stop := untilInterrupted()
 	defer stop()
-	bar := progress.Start(os.Stderr, e.Jobs)
+	bar := progress.Start(os.Stderr, e.Jobs, e.Policy.IfSlow)
 	summary, err := e.Run(ctx, experiments.Output{Folder: out, Progress: bar.Set})
 	bar.Stop()
 	if err != nil {

@@ -3,6 +3,8 @@ package table
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -98,12 +100,29 @@ func (t *Table) Time(c Column) int64 {
 		if err != nil && !errors.Is(err, quantity.ErrNegative) && !errors.Is(err, quantity.ErrTooLarge) {
 			err = errors.New("is not a time: write seconds, or a date like 2024-03-04 09:30:00")
 		}
+		if err == nil && !t.undated && c.unit == 0 && t.holdsDayNumbers(c) {
+			err = fmt.Errorf("looks like a spreadsheet's day number: format the column as dates, or name it %s_s if it holds seconds", c.name)
+		}
 		n, t.undated = int64(d), true
 	}
 	if err == nil && t.dated && t.undated {
 		err = errors.New("mixes dates with plain times: use one kind throughout")
 	}
 	return t.checked(c, n, err)
+}
+
+// holdsDayNumbers reports whether c's cells all lie in the years 1990 to 2050 as a
+// spreadsheet counts days, and some have more decimals than seconds would.
+func (t *Table) holdsDayNumbers(c Column) bool {
+	const from, to, decimals = 32874, 54789, 4
+	inRange, fine := true, false
+	t.lookAhead(c, func(cell string) bool {
+		days, fraction, _ := strings.Cut(strings.Replace(cell, ",", ".", 1), ".")
+		n, err := strconv.Atoi(days)
+		inRange, fine = cell == "" || err == nil && n >= from && n < to, fine || len(fraction) >= decimals
+		return !inRange
+	})
+	return inRange && fine
 }
 
 // couldBeDate keeps plain numbers away from the slow patterns.

@@ -102,7 +102,7 @@ func (t *Table) Unused() []string {
 	return names
 }
 
-// Asides counts the titles, comments and repeated headers passed over so far.
+// Asides counts the titles, comments, repeated headers and totals passed over so far.
 func (t *Table) Asides() int { return t.asides }
 
 // Dated reports whether the times read were dates.
@@ -128,13 +128,29 @@ func (t *Table) Next() bool {
 		return false
 	case len(t.ahead) > 0:
 		t.row, t.ahead = t.ahead[0], t.ahead[1:]
-		return true
+	default:
+		var ok bool
+		if t.row, ok = t.read(); !ok {
+			return t.end()
+		}
 	}
-	var ok bool
-	if t.row, ok = t.read(); !ok && !errors.Is(t.atEnd, io.EOF) {
+	if isTotal(t.row.cells[0]) && !t.fillAhead(0) { // a spreadsheet's closing sums would pass for a huge job
+		t.asides++
+		return t.end()
+	}
+	return true
+}
+
+func (t *Table) end() bool {
+	if !errors.Is(t.atEnd, io.EOF) {
 		t.err = t.atEnd
 	}
-	return ok
+	return false
+}
+
+func isTotal(cell string) bool {
+	cell = strings.TrimRight(cell, ": ")
+	return strings.EqualFold(cell, "total") || strings.EqualFold(cell, "totals") || strings.EqualFold(cell, "grand total")
 }
 
 // read returns the next row of data, whose cells are valid until the next call.
@@ -189,20 +205,21 @@ const mostAhead = 200_000
 
 // lookAhead offers settles the cells of this row and then of later ones, until it accepts a row's cell.
 func (t *Table) lookAhead(c Column, settles func(cell string) bool) {
+	settled := settles(t.cell(c))
+	for i := 0; !settled && i < mostAhead && t.fillAhead(i); i++ {
+		settled = settles(strings.TrimSpace(t.ahead[i].cells[c.index]))
+	}
+}
+
+// fillAhead reads row i ahead, which is at most the next unread one, and reports whether there is one.
+func (t *Table) fillAhead(i int) bool {
+	if i < len(t.ahead) {
+		return true
+	}
 	t.row.cells = slices.Clone(t.row.cells)
-	if settles(t.cell(c)) {
-		return
+	r, ok := t.read()
+	if ok {
+		t.ahead = append(t.ahead, row{r.line, slices.Clone(r.cells)})
 	}
-	for i := range mostAhead {
-		if i == len(t.ahead) {
-			r, ok := t.read()
-			if !ok {
-				return
-			}
-			t.ahead = append(t.ahead, row{r.line, slices.Clone(r.cells)})
-		}
-		if settles(strings.TrimSpace(t.ahead[i].cells[c.index])) {
-			return
-		}
-	}
+	return ok
 }

@@ -13,8 +13,12 @@ type calendar struct {
 	empty  *sim.Pool
 	window *sim.Pool
 	nodes  []nodeCalendar
-	times  []models.Time
-	peaks  sim.Allocation
+	// gpus and cpus are the use over all nodes. Only scattered jobs need them, so they are summed once one has come.
+	gpus, cpus profile
+	summed     bool
+
+	times []models.Time
+	peaks sim.Allocation
 }
 
 type nodeCalendar struct {
@@ -37,6 +41,14 @@ func newCalendar(c *sim.Cluster) *calendar {
 
 // change books a from from until to (sign +1), or takes that booking back (sign -1).
 func (k *calendar) change(a sim.Allocation, from, to models.Time, sign int64) {
+	if k.summed {
+		var sum models.Resources
+		for i := range a {
+			sum = sum.Plus(a[i].Resources)
+		}
+		k.gpus.add(from, to, sign*int64(sum.GPUs))
+		k.cpus.add(from, to, sign*int64(sum.CPUs))
+	}
 	for i := range a {
 		s, n := &a[i], &k.nodes[a[i].Node]
 		n.cpus.add(from, to, sign*int64(s.CPUs))
@@ -58,34 +70,48 @@ func (k *calendar) change(a sim.Allocation, from, to models.Time, sign int64) {
 
 // earliest returns the first slot for d that starts before bound, or a nil allocation.
 func (k *calendar) earliest(c *sim.Cluster, d *sim.Demand, length time.Duration, bound models.Time) (models.Time, sim.Allocation) {
-	for t := c.Now(); ; t = k.nextChange(t) {
+	for t := c.Now(); ; {
 		if t = k.skipAhead(d, t, length, bound); t >= bound {
 			return t, nil
 		}
-		k.setWindow(t, t.Add(length))
+		next := k.setWindow(t, t.Add(length))
 		if a := c.Place(d, k.window); a != nil {
 			return t, a
 		}
+		t = next
 	}
 }
 
 // skipAhead returns a time from t on before which d surely cannot start. It is
 // exact in the usual case, which saves trying a placement at every step.
 func (k *calendar) skipAhead(d *sim.Demand, t models.Time, length time.Duration, bound models.Time) models.Time {
-	parts := d.Parts()
 	if d.Scattered() {
-		_, unit := d.Units()
-		parts = []sim.Part{{Nodes: 1, Each: unit}}
+		k.sum()
+		most := k.empty.Total().Minus(d.Total())
+		return k.cpus.earliest(k.gpus.earliest(t, length, int64(most.GPUs), bound), length, int64(most.CPUs), bound)
 	}
 	for settled := false; !settled && t < bound; {
 		from, nodes := t, 0
-		for _, part := range parts {
+		for _, part := range d.Parts() {
 			nodes += part.Nodes
 			t = k.whenEnough(d, part.Each, nodes, t, length, bound)
 		}
 		settled = t == from || nodes == 1
 	}
 	return t
+}
+
+func (k *calendar) sum() {
+	for i := 0; i < len(k.nodes) && !k.summed; i++ {
+		k.cpus.addAll(k.nodes[i].cpus)
+		for _, g := range k.nodes[i].groups {
+			k.gpus.addAll(g.whole)
+			for _, p := range g.slots {
+				k.gpus.addAll(p)
+			}
+		}
+	}
+	k.summed = true
 }
 
 // whenEnough returns the time by which count nodes have each had a slot for need.
@@ -127,21 +153,27 @@ func (n *nodeCalendar) earliest(most, need models.Resources, t models.Time, leng
 }
 
 // setWindow makes k.window what is free all the time from from until to.
-func (k *calendar) setWindow(from, to models.Time) {
-	k.peaks = k.peaks[:0]
+// It returns the next time at which a window could begin that has more free.
+func (k *calendar) setWindow(from, to models.Time) (next models.Time) {
+	k.peaks, next = k.peaks[:0], models.Never
+	peak := func(p profile) int64 {
+		used, until := p.peak(from, to)
+		next = min(next, until)
+		return used
+	}
 	for node := range k.nodes {
 		n := &k.nodes[node]
 		k.peaks = append(k.peaks, sim.Share{Node: node, Resources: models.Resources{
-			CPUs:   models.CPUs(n.cpus.peak(from, to)),
-			Memory: models.Bytes(n.memory.peak(from, to)),
+			CPUs:   models.CPUs(peak(n.cpus)),
+			Memory: models.Bytes(peak(n.memory)),
 		}})
 		for group := range n.groups {
 			s := sim.Share{Node: node, Group: group}
-			s.GPUs = models.GPUs(n.groups[group].whole.peak(from, to))
+			s.GPUs = models.GPUs(peak(n.groups[group].whole))
 			k.peaks = append(k.peaks, s)
 			for slot, p := range n.groups[group].slots {
 				// In two shares, since a full slot in one would read as a whole GPU.
-				used := models.GPUs(p.peak(from, to))
+				used := models.GPUs(peak(p))
 				for _, half := range [...]models.GPUs{used / 2, used - used/2} {
 					s.Slot, s.GPUs = slot, half
 					k.peaks = append(k.peaks, s)
@@ -151,20 +183,5 @@ func (k *calendar) setWindow(from, to models.Time) {
 	}
 	k.window.CopyFrom(k.empty)
 	k.window.Take(k.peaks)
-}
-
-// nextChange returns the first time after t at which any use changes.
-func (k *calendar) nextChange(t models.Time) models.Time {
-	next := models.Never
-	for i := range k.nodes {
-		n := &k.nodes[i]
-		next = min(next, n.cpus.next(t), n.memory.next(t))
-		for _, g := range n.groups {
-			next = min(next, g.whole.next(t))
-			for _, p := range g.slots {
-				next = min(next, p.next(t))
-			}
-		}
-	}
 	return next
 }

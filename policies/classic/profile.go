@@ -54,6 +54,12 @@ func (p *profile) add(from, to models.Time, amount int64) {
 	}
 }
 
+func (p *profile) addAll(o profile) {
+	for i := 1; i < len(o); i++ {
+		p.add(o[i-1].at, o[i].at, o[i-1].used)
+	}
+}
+
 // split returns the index of the step at t, making one if need be.
 func (p *profile) split(t models.Time) int {
 	i := p.after(t)
@@ -64,22 +70,16 @@ func (p *profile) split(t models.Time) int {
 	return i
 }
 
-// peak returns the highest use from from until to.
-func (p profile) peak(from, to models.Time) int64 {
-	i := p.after(from)
-	peak := p.before(i)
-	for ; i < len(p) && p[i].at < to; i++ {
-		peak = max(peak, p[i].used)
+// peak returns the highest use from from until to, and when the last step that has it ends.
+// A window that begins before then has a peak at least as high.
+func (p profile) peak(from, to models.Time) (peak int64, until models.Time) {
+	until = models.Never
+	for i := max(p.after(from)-1, 0); i < len(p) && p[i].at < to; i++ {
+		if p[i].used >= max(peak, 1) {
+			peak, until = p[i].used, p[i+1].at
+		}
 	}
-	return peak
-}
-
-// next returns the first time after t at which the use changes, or Never.
-func (p profile) next(t models.Time) models.Time {
-	if i := p.after(t); i < len(p) {
-		return p[i].at
-	}
-	return models.Never
+	return peak, until
 }
 
 // earliest returns the first time from t on at which the use stays within most

@@ -13,6 +13,8 @@ import (
 	"dryrack.example/dryrack/internal/quantity"
 )
 
+const slow = 15 * time.Second
+
 // Bar is drawn in place on a terminal. Elsewhere, as in a log, it writes a line now and then.
 type Bar struct {
 	total   int
@@ -21,10 +23,10 @@ type Bar struct {
 	stopped chan struct{}
 }
 
-// Start begins to show progress towards total jobs.
-func Start(to *os.File, total int) *Bar {
+// Start begins to show progress towards total jobs. Advice, if any, is shown once the run has proved slow.
+func Start(to *os.File, total int, advice string) *Bar {
 	b := &Bar{total: max(total, 1), stop: make(chan struct{}), stopped: make(chan struct{})}
-	go b.draw(to)
+	go b.draw(to, advice)
 	return b
 }
 
@@ -37,10 +39,10 @@ func (b *Bar) Stop() {
 	<-b.stopped
 }
 
-func (b *Bar) draw(to *os.File) {
+func (b *Bar) draw(to *os.File, advice string) {
 	defer close(b.stopped)
 	onTerminal := term.IsTerminal(int(to.Fd()))
-	pause, every := 15*time.Second, 15*time.Second
+	pause, every := slow, slow
 	if onTerminal {
 		pause, every = 500*time.Millisecond, 200*time.Millisecond
 	}
@@ -54,6 +56,10 @@ func (b *Bar) draw(to *os.File) {
 			}
 			return
 		case <-time.After(pause):
+		}
+		if advice != "" && time.Since(began) >= slow {
+			_, _ = fmt.Fprintf(to, "\r%-*s\n", drawn, "dryrack: "+advice)
+			advice = ""
 		}
 		text := line(int(b.done.Load()), b.total, time.Since(began))
 		if !onTerminal {

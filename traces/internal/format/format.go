@@ -86,7 +86,7 @@ func (r *Reading) Rows(t *table.Table, read func(j *models.Job) (wait time.Durat
 		r.Notef("Ignored %s: %s.", quantity.Plural(len(unused), "column"), strings.Join(unused, ", "))
 	}
 	if t.Asides() > 0 {
-		r.Notef("Passed over %s of titles, comments or repeated headers.", quantity.Plural(t.Asides(), "line"))
+		r.Notef("Passed over %s of titles, comments, repeated headers or totals.", quantity.Plural(t.Asides(), "line"))
 	}
 	r.Dated = t.Dated()
 	return t.Err()

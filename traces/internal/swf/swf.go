@@ -32,7 +32,7 @@ const (
 func fieldName(field int) string {
 	return map[int]string{
 		submit: "submit time", wait: "wait", runTime: "run time", allocated: "allocated processors",
-		requested: "requested processors", limit: "requested time", preceding: "preceding job",
+		requested: "requested processors", limit: "requested time",
 	}[field]
 }
 
@@ -146,7 +146,7 @@ func (r *reader) record() {
 		r.bad(allocated, quantity.ErrTooLarge)
 		return
 	case j.Duration == unknown:
-		skip = "its run time is unknown"
+		skip = "its run time is unknown or negative"
 	case size <= 0:
 		skip = "its number of processors is zero or unknown"
 	case j.Duration > 0 && other > 0 && other != size:
@@ -160,16 +160,15 @@ func (r *reader) record() {
 
 // number returns a field times scale, or unknown.
 func (r *reader) number(field int, scale int64) int64 {
+	if string(r.cells[field]) == "-1" {
+		return unknown
+	}
 	if n, ok := smallInteger(r.cells[field]); ok {
 		return n * scale
 	}
-	cell := string(r.cells[field])
-	if cell[0] == '-' && strings.TrimRight(strings.TrimPrefix(cell, "-1."), "0") == "" || cell == "-1" {
-		return unknown
-	}
-	n, err := quantity.Scaled(cell, scale)
-	// Real logs have negative waits, where clocks were set back; those are left out of the mean.
-	if field == wait && errors.Is(err, quantity.ErrNegative) {
+	n, err := quantity.Scaled(string(r.cells[field]), scale)
+	// Beside -1, real logs have negative waits and run times, where a clock was set back or an end is missing.
+	if errors.Is(err, quantity.ErrNegative) {
 		return unknown
 	} else if err != nil {
 		r.bad(field, err)

@@ -1,0 +1,53 @@
+package dates
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestSpellingsOfOneInstant(t *testing.T) {
+	want := time.Date(2024, 3, 4, 21, 30, 0, 0, time.UTC).UnixNano()
+	for _, text := range []string{
+		"2024-03-04 21:30:00", "2024-03-04T21:30:00", "2024-03-04T21:30:00Z", "2024-03-04 21:30", "2024/3/4 21:30:00.000",
+		"2024-03-05T05:30:00+08:00", "2024-03-04 16:30:00 -0500", "2024-03-04 21:30:00 UTC", "04.03.2024 21:30",
+		"4 Mar 2024 21:30", "March 4th, 2024 9:30 PM", "04-Mar-24 21:30:00", "Mon Mar  4 21:30:00 2024", "Mon, 04 Mar 2024 21:30:00 GMT",
+	} {
+		got, err := (&Parser{}).Parse(text)
+		require.NoError(t, err, text)
+		assert.Equal(t, want, got, text)
+	}
+	for order, text := range map[Order]string{DayFirst: "04/03/2024 21:30", MonthFirst: "3/4/24 9:30:00 PM"} {
+		got, err := (&Parser{Order: order}).Parse(text)
+		require.NoError(t, err, text)
+		assert.Equal(t, want, got, text)
+	}
+}
+
+func TestZoneAppliesOnlyWhereNoneIsGiven(t *testing.T) {
+	zone, err := time.LoadLocation("Europe/Stockholm")
+	require.NoError(t, err)
+	local, _ := (&Parser{Zone: zone}).Parse("2024-07-01 12:00:00")
+	stated, _ := (&Parser{Zone: zone}).Parse("2024-07-01T10:00:00Z")
+	assert.Equal(t, time.Date(2024, 7, 1, 10, 0, 0, 0, time.UTC).UnixNano(), local)
+	assert.Equal(t, local, stated)
+}
+
+func TestRefusals(t *testing.T) {
+	for text, want := range map[string]string{
+		"03/04/2024": "--date-order", "2023-02-29 00:00:00": "does not exist", "2024-04-31": "does not exist", "2024-03-04 25:00:00": "does not exist",
+		"1969-12-31 00:00:00": "1970", "2024-03-04 10:00:00 CST": "--timezone", "soon": "not a date", "2-12:00:00": "not a date",
+	} {
+		_, err := (&Parser{}).Parse(text)
+		assert.ErrorContains(t, err, want, text)
+	}
+}
+
+func TestOrderOf(t *testing.T) {
+	assert.Equal(t, DayFirst, OrderOf("25/12/2024 10:00"))
+	assert.Equal(t, MonthFirst, OrderOf("12/25/2024"))
+	assert.Equal(t, Unknown, OrderOf("03/04/2024"))
+	assert.Equal(t, Unknown, OrderOf("2024-12-25"))
+}
