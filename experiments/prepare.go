@@ -111,7 +111,7 @@ func (e *Experiment) prepareChoices(table []policies.Entry) error {
 	if choices := []string{"full", "totals"}; s.Record != "" && !slices.Contains(choices, s.Record) {
 		return s.located("record", s.Record, suggest.Unknown("record level", s.Record, choices))
 	}
-	return s.Options.Check()
+	return s.Check()
 }
 
 func (e *Experiment) prepareCluster() error {

@@ -96,7 +96,7 @@ func (s *Scenario) read(v yamlfile.Value, folder string) {
 		{"policy", &s.Policy}, {"placement", &s.Placement}, {"time_limits", &s.TimeLimits}, {"record", &s.Record}, {"cluster_yaml", &s.ClusterYAML},
 	} {
 		set(field.key, field.to, f[field.key].Text())
-		if err := s.Options.Check(); err != nil {
+		if err := s.Check(); err != nil {
 			f[field.key].Fail("%w", err)
 		}
 	}

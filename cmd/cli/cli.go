@@ -107,10 +107,16 @@ func warn(lines []string) {
 	}
 }
 
-// untilInterrupted returns a context that Ctrl-C cancels, so that partial files can be
-// removed. A second Ctrl-C ends the program at once.
-func untilInterrupted() (context.Context, context.CancelFunc) {
-	signals, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(signals, stop)
-	return signals, stop
+// with prepares s and calls do, with a context that Ctrl-C cancels so that partial files can
+// be removed. While the input is read, and at a second Ctrl-C, the program ends at once.
+func (a *app) with(s experiments.Scenario, do func(context.Context, *experiments.Experiment) error) error {
+	e, err := experiments.Prepare(s, a.policies)
+	if err != nil {
+		return err
+	}
+	defer e.Close()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+	return do(ctx, e)
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -34,7 +35,7 @@ func (a *app) generateCommand() *cobra.Command {
 				return errors.New("--json takes standard output, so the jobs need --out FILE")
 			}
 			a.working = true
-			return a.generate(s, out, asJSON)
+			return a.with(s, func(ctx context.Context, e *experiments.Experiment) error { return generate(ctx, e, out, asJSON) })
 		},
 	}
 	command.Flags().SortFlags = false
@@ -44,14 +45,7 @@ func (a *app) generateCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) generate(s experiments.Scenario, out string, asJSON bool) error {
-	e, err := experiments.Prepare(s, a.policies)
-	if err != nil {
-		return err
-	}
-	defer e.Close()
-	ctx, stop := untilInterrupted()
-	defer stop()
+func generate(ctx context.Context, e *experiments.Experiment, out string, asJSON bool) error {
 	if out == "" {
 		return e.WriteJobs(ctx, os.Stdout)
 	}
@@ -60,7 +54,7 @@ func (a *app) generate(s experiments.Scenario, out string, asJSON bool) error {
 	}
 	load := e.Scenario.Generate.Load
 	if asJSON {
-		return experiments.WriteJSON(os.Stdout, map[string]any{"jobs": e.Jobs, "load": load, "cluster": e.Cluster.Name, "seed": s.Seed, "out": out})
+		return experiments.WriteJSON(os.Stdout, map[string]any{"jobs": e.Jobs, "load": load, "cluster": e.Cluster.Name, "seed": e.Scenario.Seed, "out": out})
 	}
 	warn([]string{fmt.Sprintf("wrote %s for %s at load %g to %s", quantity.Plural(e.Jobs, "generated job"), e.Cluster.Name, load, out)})
 	return nil

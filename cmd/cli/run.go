@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -49,7 +50,7 @@ func (a *app) runCommand() *cobra.Command {
 					return err
 				}
 			}
-			return a.run(s, out, asJSON)
+			return a.with(s, func(ctx context.Context, e *experiments.Experiment) error { return a.run(ctx, e, out, asJSON) })
 		},
 	}
 	flags := command.Flags()
@@ -94,14 +95,7 @@ func overridden(path string, given *pflag.FlagSet) (experiments.Scenario, error)
 	return s, err
 }
 
-func (a *app) run(s experiments.Scenario, out string, asJSON bool) error {
-	e, err := experiments.Prepare(s, a.policies)
-	if err != nil {
-		return err
-	}
-	defer e.Close()
-	ctx, stop := untilInterrupted()
-	defer stop()
+func (a *app) run(ctx context.Context, e *experiments.Experiment, out string, asJSON bool) error {
 	bar := progress.Start(os.Stderr, e.Jobs, e.Policy.IfSlow)
 	summary, err := e.Run(ctx, experiments.Output{Folder: out, Progress: bar.Set})
 	bar.Stop()

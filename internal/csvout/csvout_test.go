@@ -11,7 +11,7 @@ import (
 
 func TestTextStaysText(t *testing.T) {
 	for text, stored := range map[string]string{
-		"plain": "plain", "=1+1": "'=1+1", "+x": "'+x", "-x": "'-x", "@x": "'@x", "\t=x": "'\t=x", " =x": "' =x",
+		"plain": "plain", "=1+1": "'=1+1", "+x": "'+x", "-x": "'-x", "@x": "'@x", "\t=x": "'\t=x", "  =x": "'  =x",
 		"'=x": "''=x", "'tis": "'tis", `a,"b"`: `a,"b"`, "a\nb": "a\nb", "a;=b": "a;=b", "é": "é",
 	} {
 		var file strings.Builder

@@ -96,7 +96,7 @@ func (s checkedSpread) Place(a sim.Allocation, d *sim.Demand, free *sim.Pool) si
 	}
 	units, unit := d.Units()
 	var want sim.Allocation
-	for used := 0; used < units; used++ {
+	for range units {
 		node := naive{-1}.best(d, free, unit, func(node int) bool { return !want.Has(node) })
 		if node < 0 {
 			break

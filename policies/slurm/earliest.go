@@ -2,6 +2,7 @@ package slurm
 
 import (
 	"math/bits"
+	"slices"
 
 	"dryrack.example/dryrack/internal/bitset"
 )
@@ -97,10 +98,5 @@ func (s *state) nextOn(candidates bitset.Set, i int) int {
 }
 
 func (r *runner) on(nodes bitset.Set) bool {
-	for _, node := range r.nodes {
-		if nodes.Has(node) {
-			return true
-		}
-	}
-	return false
+	return nodes.Has(r.nodes[0]) || len(r.nodes) > 1 && slices.ContainsFunc(r.nodes[1:], nodes.Has)
 }

@@ -84,6 +84,9 @@ func (s *settings) parameters() []parameter {
 
 // set applies one parameter. As in slurm.conf, the name's case does not matter.
 func (s *settings) set(name, value string) (note string, err error) {
+	if strings.EqualFold(name, "SchedulerParameters") { // as pasted from slurm.conf
+		name, value, _ = strings.Cut(value, "=")
+	}
 	all := s.parameters()
 	i := slices.IndexFunc(all, func(p parameter) bool { return strings.EqualFold(p.name, name) })
 	switch {

@@ -19,11 +19,12 @@ import (
 func Run(e *experiments.Experiment, s *results.Summary) string {
 	var p page
 	setting := e.Scenario
-	if e.Trace != nil {
+	switch {
+	case e.Trace != nil:
 		p.field("Trace", "%s (%s), %s", filepath.Base(setting.Trace), e.Trace.Format, arrivals(e.Trace))
-	} else if setting.Generate.Days > 0 {
+	case setting.Generate.Days > 0:
 		p.field("Trace", "generated: %g days at load %g", setting.Generate.Days, setting.Generate.Load)
-	} else {
+	default:
 		p.field("Trace", "generated at load %g", setting.Generate.Load)
 	}
 	p.field("Cluster", "%s: %s", e.Cluster.Name, size(e.Cluster))

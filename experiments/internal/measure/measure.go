@@ -156,18 +156,16 @@ func (c *Collector) addPeriods(o *sim.Outcome, k *class) (ran float64) {
 
 func (c *Collector) reject(o *sim.Outcome) {
 	c.summary.Rejected++
-	list := c.summary.Rejections
-	at := slices.IndexFunc(list, func(r results.Rejection) bool { return r.Reason == o.Refusal })
-	switch {
-	case at >= 0:
-		list[at].Jobs++
-	case len(list) < mostReasons:
-		c.summary.Rejections = append(list, results.Rejection{Reason: o.Refusal, Jobs: 1, FirstJob: o.Job.ID})
-	case len(list) == mostReasons:
-		c.summary.Rejections = append(list, results.Rejection{Reason: "other reasons", Jobs: 1, FirstJob: o.Job.ID})
-	default:
-		list[mostReasons].Jobs++
+	list, reason := c.summary.Rejections, o.Refusal
+	same := func(r results.Rejection) bool { return r.Reason == reason }
+	if len(list) >= mostReasons && !slices.ContainsFunc(list, same) {
+		reason = "other reasons"
 	}
+	if !slices.ContainsFunc(list, same) {
+		list = append(list, results.Rejection{Reason: reason, FirstJob: o.Job.ID})
+	}
+	list[slices.IndexFunc(list, same)].Jobs++
+	c.summary.Rejections = list
 }
 
 // Summary returns the figures, once the run has ended.
