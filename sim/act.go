@@ -136,6 +136,9 @@ func (c *Cluster) WakeAt(t models.Time) {
 func (c *Cluster) release(j *Job) {
 	j.ran += c.now.Sub(j.start)
 	c.free.apply(j.allocation, +1)
+	for i := range j.allocation {
+		c.gained = append(c.gained, j.allocation[i].Node)
+	}
 	c.changed(j.allocation)
 	last := len(c.running) - 1
 	c.running[j.runningAt], c.running[last].runningAt = c.running[last], j.runningAt

@@ -25,6 +25,7 @@ type Cluster struct {
 	admission *admission
 	free      *Pool
 	changes   uint64 // counts changes to free
+	gained    []int  // the nodes that got something back at this instant
 
 	queue   queue
 	pending int

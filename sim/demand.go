@@ -8,25 +8,29 @@ import (
 // Demand is a request worked out for one cluster. Waiting jobs with the same
 // request share one, so that a policy can rule them all out with one test.
 type Demand struct {
-	cluster        *Cluster
-	asked, request models.Request
-	total          models.Resources
-	parts          []Part
-	units          int
-	unit           models.Resources
-	scattered      bool
+	// What every event reads comes first, to share a cache line.
+	total     models.Resources
+	fit       fit
+	judged    bool // clock holds for the state before this instant
+	listed    bool // in Cluster.demands
+	scattered bool
+	fitAt     uint64 // the Cluster.changes for which fit holds
+	// witness is the node that last held the job, and so is worth trying first.
+	witness int
+	clock   fitClock
 
+	parts     []Part
+	units     int
+	unit      models.Resources
 	partition int
 	nodes     bitset.Set // nil if all are allowed
 	types     []bool     // by the layout's type number; nil if all are allowed
-	refusal   string     // why it can never run
 
-	queue   queue
-	waiting int
-	listed  bool // in Cluster.demands
-	clock   fitClock
-	fit     fit
-	fitAt   uint64 // the Cluster.changes for which fit holds
+	cluster        *Cluster
+	asked, request models.Request
+	refusal        string // why it can never run
+	queue          queue
+	waiting        int
 }
 
 // Part is a number of nodes that each give a job the same amount.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"testing"
 	"time"
@@ -180,6 +181,7 @@ func TestWrongActsNameThePolicyTheJobAndTheTime(t *testing.T) {
 		`job "a": asked for its true run time`:              func(c *sim.Cluster) { c.Head().Remaining() },
 		`job "a": given a reservation in the past`:          func(c *sim.Cluster) { c.Reserve(c.Head(), 0, nil) },
 		`asked to be woken at 5 s`:                          func(c *sim.Cluster) { c.WakeAt(c.Now()) },
+		`returned while still walking the queue`:            func(c *sim.Cluster) { next, stop := iter.Pull(c.Pending()); t.Cleanup(stop); next() },
 		`changed the cluster's own pool`:                    func(c *sim.Cluster) { c.Free().Give(nil) },
 	} {
 		_, err := simtest.Case{Cluster: models.Grid(2, 2), Jobs: []models.Job{job("a", 5, 1, 2)}}.

@@ -73,11 +73,11 @@ func (p *Pool) Fits(d *Demand) bool {
 	if !p.total.Covers(d.total) {
 		return false
 	}
-	if len(p.nodes) == 1 && d.total.GPUs == 0 { // a pool of processors
-		return len(d.parts) == 1 && d.parts[0].Nodes == 1 && p.total.Covers(d.parts[0].Each)
-	}
 	if d.scattered {
 		return p.enough(d, d.unit, d.units)
+	}
+	if len(d.parts) == 1 && d.parts[0].Nodes == 1 && p.Holds(d.witness, d, d.parts[0].Each) {
+		return true
 	}
 	// A node that holds one part holds the later ones, so counting is enough.
 	nodes := 0
@@ -95,7 +95,7 @@ func (p *Pool) enough(d *Demand, need models.Resources, want int) bool {
 		if d.scattered {
 			want -= p.Room(node, d)
 		} else if p.Holds(node, d, need) {
-			want--
+			want, d.witness = want-1, node
 		}
 		return want <= 0
 	}

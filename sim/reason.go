@@ -86,7 +86,7 @@ func (c *Cluster) fitOf(d *Demand) fit {
 func (c *Cluster) shapeFit(d *Demand) fit {
 	if d.fitAt != c.changes {
 		d.fitAt, d.fit = c.changes, tooLittle
-		if c.free.Fits(d) {
+		if c.mayFit(d) && c.free.Fits(d) {
 			d.fit = fits
 		} else if c.free.within(d).Covers(d.total) {
 			d.fit = wrongShape
@@ -95,11 +95,25 @@ func (c *Cluster) shapeFit(d *Demand) fit {
 	return d.fit
 }
 
+// mayFit is false if d did not fit when last judged, and no node that has gained since could serve it.
+func (c *Cluster) mayFit(d *Demand) bool {
+	const fewNodes = 8 // with more, the full test is as quick
+	if !d.judged || d.clock.current == fits || d.scattered || len(c.gained) > fewNodes {
+		return true
+	}
+	for _, node := range c.gained {
+		if c.free.Holds(node, d, d.parts[len(d.parts)-1].Each) {
+			return true
+		}
+	}
+	return false
+}
+
 // judgeWaits sets the clocks for the time until the next event, and drops demands with no job waiting.
 func (c *Cluster) judgeWaits() {
 	if c.emptied {
 		c.demands = slices.DeleteFunc(c.demands, func(d *Demand) bool {
-			d.listed = d.waiting > 0
+			d.listed, d.judged = d.waiting > 0, d.judged && d.waiting > 0
 			return !d.listed
 		})
 	}
@@ -108,8 +122,9 @@ func (c *Cluster) judgeWaits() {
 			d.clock.read(c.now)
 			d.clock.current = f
 		}
+		d.judged = true
 	}
-	c.emptied = false
+	c.emptied, c.gained = false, c.gained[:0]
 	if c.observer.ReasonChanged == nil {
 		return
 	}

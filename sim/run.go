@@ -107,6 +107,9 @@ func (c *Cluster) step(now models.Time, coming *models.Job, jobs Source) (_ *mod
 	}
 	if due {
 		c.config.Policy.Schedule(c)
+		if c.walks > 0 {
+			panic(badAct("returned while still walking the queue: stop the iterator of Pending"))
+		}
 		c.judgeWaits()
 	}
 	return coming, c.err

@@ -101,7 +101,7 @@ func (b *backfill) try(e *entry) {
 		if start == b.now {
 			b.choose(sh, b.atOnce, -1)
 			b.start(e)
-			b.started, b.hope = b.started+1, hope{}
+			b.started, b.hope.job = b.started+1, nil
 			b.forgetDrops()
 			return
 		}
@@ -139,7 +139,7 @@ func (b *backfill) earliestFit(sh *shape) (start seconds, released int) {
 	if b.fitsNow(sh, b.atOnce) {
 		return b.now, -1
 	}
-	if released = b.lastReleased(sh, b.candidates); released < 0 {
+	if released = b.releases.get(b.state, sh, b.candidates); released < 0 {
 		return never, -1
 	}
 	if start = b.running[released].end; start <= b.now {

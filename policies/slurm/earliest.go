@@ -2,7 +2,6 @@ package slurm
 
 import (
 	"math/bits"
-	"slices"
 
 	"dryrack.example/dryrack/internal/bitset"
 )
@@ -98,5 +97,10 @@ func (s *state) nextOn(candidates bitset.Set, i int) int {
 }
 
 func (r *runner) on(nodes bitset.Set) bool {
-	return nodes.Has(r.nodes[0]) || len(r.nodes) > 1 && slices.ContainsFunc(r.nodes[1:], nodes.Has)
+	for _, node := range r.nodes { //nolint:modernize // ContainsFunc is not inlined, and this is the hottest loop
+		if nodes.Has(node) {
+			return true
+		}
+	}
+	return false
 }

@@ -9,26 +9,36 @@ import (
 )
 
 // hope is the first job still to come in a pass that could start under the plan so far.
-// Reservations only ever take such chances away, so a pass without one can stop.
+// Reservations and starts only ever take such chances away, so a pass without one can stop.
 type hope struct {
 	job   *sim.Job
 	shape *shape
+	// from is a place in the queue before which no job has a chance.
+	from int
 }
 
 // dashIfOn forgets the hope if one of the newly reserved nodes could have served it.
 func (h *hope) dashIfOn(reserved bitset.Set) {
 	if h.job != nil && h.shape.views[len(h.shape.views)-1].usable.CountBoth(reserved) > 0 {
-		*h = hope{}
+		h.job = nil
 	}
 }
 
 // hopeFrom reports whether any job from queue position i on might start in this pass.
 func (b *backfill) hopeFrom(i int) bool {
-	next := b.queue[i].job
-	if b.hope.job != nil && !b.c.Before(b.hope.job, next) {
-		return true
+	switch next := b.queue[i].job; {
+	case b.hope.job != nil && !b.c.Before(b.hope.job, next):
+	case len(b.c.Demands()) <= b.fewDemands:
+		b.hopeByDemand(next)
+	default:
+		b.hopeByJob(i)
 	}
-	b.hope = hope{}
+	return b.hope.job != nil
+}
+
+// hopeByDemand asks once for each demand, however long the queue.
+func (b *backfill) hopeByDemand(next *sim.Job) {
+	b.hope.job = nil
 	for _, d := range b.c.Demands() {
 		if !b.c.Fits(d) {
 			continue
@@ -36,14 +46,24 @@ func (b *backfill) hopeFrom(i int) bool {
 		sh := b.shapeOf(d)
 		longest := b.longestNow(sh)
 		if d == next.Demand() && next.Limit() <= longest {
-			b.hope = hope{next, sh}
-			break
+			b.hope.job, b.hope.shape = next, sh
+			return
 		}
 		if j := b.c.Next(d, next, longest); j != nil && (b.hope.job == nil || b.c.Before(j, b.hope.job)) {
-			b.hope = hope{j, sh}
+			b.hope.job, b.hope.shape = j, sh
 		}
 	}
-	return b.hope.job != nil
+}
+
+// hopeByJob walks the queue once in a pass, which is quicker where most requests differ.
+func (b *backfill) hopeByJob(i int) {
+	h := &b.hope
+	for h.job, h.from = nil, max(h.from, i); h.from < len(b.queue); h.from++ {
+		if e := &b.queue[h.from]; b.c.Fits(e.shape.demand) && e.job.Limit() <= b.longestNow(e.shape) {
+			h.job, h.shape = e.job, e.shape
+			return
+		}
+	}
 }
 
 // longestNow returns a limit above which no job of shape sh can start now.

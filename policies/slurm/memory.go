@@ -1,5 +1,11 @@
 package slurm
 
+import (
+	"slices"
+
+	"dryrack.example/dryrack/internal/bitset"
+)
+
 // memory lets a backfill pass skip work whose result is known. In a long queue most jobs
 // are dropped just as the one before was, and most passes repeat the one before.
 type memory struct {
@@ -8,6 +14,7 @@ type memory struct {
 	// steadyUntil is the first time at which this pass, from the same state, might go another way.
 	steadyUntil seconds
 	fruitless   fruitless
+	releases    releases
 }
 
 // stamp tells states apart: jobs leave the queue only by changing a node.
@@ -62,6 +69,28 @@ func (b *backfill) droppedAlike(e *entry) bool {
 		}
 	}
 	return false
+}
+
+// releases keeps answers of lastReleased. Job after job retries at the same times, and so with the same candidates.
+type releases [1 << releaseBits]struct {
+	shape         *shape
+	changes, last int
+	candidates    bitset.Set
+}
+
+const releaseBits = 11
+
+func (m *releases) get(s *state, sh *shape, candidates bitset.Set) int {
+	hash := uint64(sh.number)
+	for _, word := range candidates {
+		hash = (hash<<32 ^ hash>>32 ^ word) * 0x9e3779b97f4a7c15
+	}
+	known := &m[hash>>(64-releaseBits)]
+	if known.shape != sh || known.changes != s.changes() || !slices.Equal(known.candidates, candidates) {
+		known.shape, known.changes, known.candidates = sh, s.changes(), append(known.candidates[:0], candidates...)
+		known.last = s.lastReleased(sh, candidates)
+	}
+	return known.last
 }
 
 // The time enters a pass in few places. Each lowers steadyUntil to when its comparison would turn.

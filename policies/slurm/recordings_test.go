@@ -271,3 +271,31 @@ func TestRecordedBackfillPasses(t *testing.T) {
 	assert.GreaterOrEqual(t, float64(startingRight), 0.99*float64(starting))
 	assert.GreaterOrEqual(t, float64(right), 0.99*float64(passes))
 }
+
+// The real Slurm put these on n01, n02 and n02.
+func TestAJobWithoutGPUsTakesTheFullestNodeOfItsRun(t *testing.T) {
+	r := recording{Case: simtest.Case{Cluster: models.CNICP100()}}
+	for i, cpus := range []models.CPUs{10, 18, 4} {
+		j := models.Job{ID: fmt.Sprint(i), Submit: models.Time(i) * 10e9, Duration: 200 * time.Second}
+		j.CPUs = cpus * models.CPU
+		r.Jobs = append(r.Jobs, j)
+	}
+	for i, o := range r.replay(t, 1) {
+		assert.Equal(t, []int{min(i, 1)}, o.Periods[0].Allocation.AppendNodes(nil))
+	}
+}
+
+func TestReasonsInRecordings(t *testing.T) {
+	for _, c := range []struct {
+		scenario string
+		job      int
+		want     string
+	}{
+		{"fifo-blocks", 2, "[{Resources 5m0s} {Priority 9m40s}]"},
+		{"backfill-by-limit", 3, "[{Resources 10m15s} {Reservation 22m20s} {SchedulerCycle 15s}]"},
+		{"backfill-by-limit", 4, "[{Resources 3m5s} {SchedulerCycle 15s}]"},
+		{"backfill-max-job-user", 3, "[{Resources 8m21s} {Priority 22m51s}]"},
+	} {
+		assert.Equal(t, c.want, fmt.Sprint(load(t, "testdata/"+c.scenario+"/run1").replay(t, 0)[c.job].Waits), c.scenario)
+	}
+}

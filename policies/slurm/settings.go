@@ -26,6 +26,9 @@ type settings struct {
 	maxUser, maxPartition, maxAssociation, maxUserPartition   int
 
 	overTimeLimit, killWait seconds
+
+	// fewDemands is ours: up to how many distinct requests a pass searches by request. It changes no decision.
+	fewDemands int
 }
 
 func defaults() settings {
@@ -33,7 +36,7 @@ func defaults() settings {
 		phase:      -1,
 		batchDelay: 3, schedInterval: 60, queueDepth: 100,
 		interval: 30, window: 1440 * minute, resolution: 60, maxTest: 500,
-		killWait: 30,
+		killWait: 30, fewDemands: 64,
 	}
 }
 

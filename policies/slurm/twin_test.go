@@ -369,6 +369,7 @@ func TestAgreesWithNaiveTwin(t *testing.T) {
 				}
 				policy, err := New(parameters)
 				require.NoError(t, err)
+				policy.fewDemands = int(seed / 2 % 2 * 64)
 				epoch := 1_700_000_000 + int64(seed)
 				want, err := c.Replay(sim.Config{Policy: &twin{settings: policy.settings}, Epoch: epoch})
 				require.NoError(t, err)

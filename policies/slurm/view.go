@@ -14,6 +14,7 @@ type shape struct {
 	demand *sim.Demand
 	views  []view
 	nodes  int
+	number int // tells shapes apart in a hash
 	// upTo and readyUpTo are the state's changes that the views' usable and ready reflect.
 	upTo, readyUpTo int
 	drops           drops
@@ -44,7 +45,7 @@ func (s *state) shapeOf(d *sim.Demand) *shape {
 	if len(s.shapes) >= keptShapes+2*len(s.c.Demands()) {
 		maps.DeleteFunc(s.shapes, func(d *sim.Demand, _ *shape) bool { return s.c.Next(d, nil, models.Unlimited) == nil })
 	}
-	sh := &shape{demand: d, upTo: -1, readyUpTo: -1}
+	sh := &shape{demand: d, number: len(s.shapes), upTo: -1, readyUpTo: -1}
 	for _, part := range d.Parts() {
 		sh.nodes += part.Nodes
 		sh.views = append(sh.views, view{Part: part, atLeast: sh.nodes, usable: bitset.New(len(s.onNode))})
