@@ -70,6 +70,8 @@ type Workload struct {
 	seed    uint64
 	machine machine
 	gaps    int64 // the sum of all jobs' gaps
+	// excess is by how much the last job is shortened, so that it does not carry the load over.
+	excess time.Duration
 }
 
 // machine is what the workload is sized for: GPUs if there are any, or else CPUs.
@@ -104,6 +106,9 @@ func New(cluster *models.Cluster, options Options, seed uint64) (*Workload, erro
 	for d := newDrawer(w); w.Count < w.options.Jobs || float64(work) < wanted; w.Count++ {
 		job := d.draw()
 		work += int64(job.size) * job.seconds
+		if w.options.Jobs == 0 && float64(work) > wanted {
+			w.excess = time.Duration(min(int64(float64(work)-wanted)/int64(job.size), job.seconds-1)) * time.Second
+		}
 		if w.Count > 0 {
 			w.gaps += job.gap
 		}
@@ -142,6 +147,9 @@ func (s *source) Next() (*models.Job, error) {
 	}
 	j := &models.Job{ID: strconv.Itoa(s.made), User: s.drawer.users[d.user].name, Duration: time.Duration(d.seconds) * time.Second}
 	j.Submit = models.Time(s.rhythm.timeOf(s.passed, max(s.gaps, 1), s.Span))
+	if s.made == s.Count {
+		j.Duration -= s.excess
+	}
 	if s.machine.byGPUs {
 		j.GPUs = models.GPUs(d.size) * models.GPU
 	} else {

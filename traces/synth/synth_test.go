@@ -26,7 +26,7 @@ func generate(t *testing.T, cluster *models.Cluster, options Options, seed uint6
 
 func TestLoadIsTheOneAskedFor(t *testing.T) {
 	for _, cluster := range []*models.Cluster{models.CNICP100(), models.Grid(1, 4), models.ProcessorPool(100)} {
-		for _, options := range []Options{{Jobs: 500, Load: 0.3}, {Jobs: 5000, Load: 1.5}, {Days: 400, Load: 0.8}} {
+		for _, options := range []Options{{Jobs: 500, Load: 0.3}, {Jobs: 5000, Load: 1.5}, {Days: 7, Load: 0.8}} {
 			jobs, has, work := generate(t, cluster, options, 7), cluster.Resources(), 0.0
 			for i, j := range jobs {
 				work += (j.GPUs.Float()/max(has.GPUs.Float(), 1) + j.CPUs.Float()/has.CPUs.Float()) * j.Duration.Seconds()
@@ -34,7 +34,7 @@ func TestLoadIsTheOneAskedFor(t *testing.T) {
 					t.Fatalf("job %s is too large or out of order", j.ID)
 				}
 			}
-			assert.InEpsilon(t, options.Load, work/jobs[len(jobs)-1].Submit.Seconds(), 0.01, "%s, %+v", cluster.Name, options)
+			assert.InEpsilon(t, options.Load, work/jobs[len(jobs)-1].Submit.Seconds(), 0.001, "%s, %+v", cluster.Name, options)
 		}
 	}
 }
