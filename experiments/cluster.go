@@ -43,6 +43,11 @@ func loadCluster(spec, text string) (*models.Cluster, yamlfile.Source, error) {
 	if err != nil {
 		return nil, source, err
 	}
+	for _, entry := range root.Entries() {
+		if key := entry.Key(); key == "trace" || key == "cluster" || key == "policy" {
+			entry.Fail("with the key %q this is a scenario, not a cluster: write dryrack run %s", key, spec)
+		}
+	}
 	cluster, err := clusterfile.FromYAML(root, filepath.Base(spec))
 	return cluster, source, err
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -41,10 +42,7 @@ type app struct {
 // Main runs the command in os.Args and returns its exit status:
 // 0 when done, 1 for bad input or a failed run, 2 for wrong usage.
 func Main(options ...Option) int {
-	if os.Getenv("GOGC") == "" {
-		// A run's live heap is small, so the default would collect every few milliseconds.
-		debug.SetGCPercent(200)
-	}
+	tuneCollector()
 	a := &app{policies: policies.Builtin()}
 	for _, option := range options {
 		option(a)
@@ -62,6 +60,14 @@ func Main(options ...Option) int {
 	}
 	fmt.Fprintln(os.Stderr, "dryrack:", show.Printable(err.Error()))
 	return 1
+}
+
+// tuneCollector lets a short run, which allocates under 16 MB in all, end before the first collection.
+func tuneCollector() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+		runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, 200)
+	}
 }
 
 func (a *app) root() *cobra.Command {

@@ -1,0 +1,44 @@
+package experiments_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"dryrack.example/dryrack/experiments"
+	"dryrack.example/dryrack/policies"
+)
+
+// Whatever the files hold, they are refused or every job in them is accounted for.
+func FuzzTraceAndCluster(f *testing.F) {
+	const cluster = "nodes:\n- {names: 'n[1-3]', cpus: 8, memory: 64GiB, gpus: {k80: 2, a100-sxm: 2}, weight: 1}\npartitions: [{name: p, nodes: 'n[1-2]'}]\ncpus_per_gpu: 1\n"
+	for policy, trace := range []string{
+		"job_id,submit,duration,gpus,cpus,memory,nodes,gpu_type,time_limit,linger\na,0,100,4,8,1GiB,2,k80,60,9\nb,1.5,1h,0.5,,,,,,\nc,2,9e9,8,,,,,,\n",
+		"Submit;Duration (min);GPUs\n03/14/2024 9:00 PM;1.234,5;8\n4 Mar 2024;1-02:03:04;7\nTotal;;\n",
+		"; MaxProcs: 4\n1 0 5 100 4 -1 -1 8 200 -1 1 3 7 -1 -1 -1 -1 -1\n",
+		`[{"id": "a", "num_gpus": 2, "submitted_time": "2017-01-02 00:00:00", "attempts": [{"start_time": "2017-01-02 00:00:30", "end_time": "2017-01-02 00:00:40"}]}]`,
+	} {
+		f.Add(trace, cluster, uint8(policy))
+	}
+	f.Fuzz(func(t *testing.T, trace, cluster string, choice uint8) {
+		table := policies.Builtin()
+		e, err := experiments.Prepare(experiments.Scenario{
+			Trace: write(t, "trace", trace), Cluster: "fuzzed", ClusterYAML: cluster + "\n",
+			Policy: table[int(choice)%len(table)].Name, Placement: policies.Placements()[choice%3],
+		}, table)
+		if err != nil {
+			return
+		}
+		defer e.Close()
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second) // a wait of centuries takes slurm a while
+		defer cancel()
+		s, err := e.Run(ctx, experiments.Output{Folder: t.TempDir()})
+		if !errors.Is(err, context.DeadlineExceeded) {
+			require.NoError(t, err)
+			require.Equal(t, e.Jobs, s.Completed+s.Rejected+s.Unfinished)
+		}
+	})
+}
