@@ -38,7 +38,7 @@ type Job struct {
 	*life
 }
 
-// life is what the engine needs only until a job ends. It is then reused, which halves the memory that a run touches.
+// life is what the engine needs only until a job ends. It is then reused, so a run touches less memory.
 type life struct {
 	wait      waitAccount
 	blocks    [2]*block   // where the job sits in the cluster's queue and in its demand's

@@ -33,7 +33,7 @@ func spreadOf(values []float64) spread {
 }
 
 // selectNth puts the k-th smallest value at index k, with none larger before it and none smaller after.
-// Sorting instead would take a fifth of a whole EASY run.
+// It takes linear time, where sorting for three quantiles would not.
 func selectNth(v []float64, k int) {
 	for rounds := 0; len(v) > 12 && rounds < 64; rounds++ {
 		a, b, c := v[0], v[len(v)/2], v[len(v)-1]

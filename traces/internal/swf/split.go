@@ -6,7 +6,7 @@ import (
 )
 
 // split fills cells with the line's first fields and counts them. It finds the edges
-// of fields 64 bytes at a time: a test for each byte was a tenth of a whole run.
+// of fields 64 bytes at a time: a branch for each byte is hard to predict.
 func split(line []byte, cells *[fields][]byte) int {
 	count, from, inside := 0, 0, uint64(0)
 	for base := 0; base <= len(line); base += 64 {
