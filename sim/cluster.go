@@ -105,9 +105,12 @@ func (c *Cluster) Pending() iter.Seq[*Job] {
 // Demands returns the distinct demands of the jobs that have waited during this call.
 func (c *Cluster) Demands() []*Demand { return c.demands }
 
-// Next returns the first waiting job of demand d, behind after in the queue (nil for
-// the front), whose time limit is at most limit. It lets backfill skip a long queue.
+// Next returns the first waiting job of demand d (nil for any), behind after in the queue
+// (nil for the front), whose time limit is at most limit. It lets backfill skip a long queue.
 func (c *Cluster) Next(d *Demand, after *Job, limit time.Duration) *Job {
+	if d == nil {
+		return c.queue.next(after, limit, c.order)
+	}
 	return d.queue.next(after, limit, c.order)
 }
 

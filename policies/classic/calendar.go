@@ -102,7 +102,10 @@ func (k *calendar) skipAhead(d *sim.Demand, t models.Time, length time.Duration,
 }
 
 func (k *calendar) sum() {
-	for i := 0; i < len(k.nodes) && !k.summed; i++ {
+	if k.summed {
+		return
+	}
+	for i := range k.nodes {
 		k.cpus.addAll(k.nodes[i].cpus)
 		for _, g := range k.nodes[i].groups {
 			k.gpus.addAll(g.whole)

@@ -71,14 +71,7 @@ func (p *Conservative) firstUnbooked(c *sim.Cluster) *sim.Job {
 	if len(p.booked) == 0 {
 		return c.Head()
 	}
-	var first *sim.Job
-	for _, d := range c.Demands() {
-		j := c.Next(d, p.booked[len(p.booked)-1].job, models.Unlimited)
-		if j != nil && (first == nil || c.Before(j, first)) {
-			first = j
-		}
-	}
-	return first
+	return c.Next(nil, p.booked[len(p.booked)-1].job, models.Unlimited)
 }
 
 // bringForward lifts b from the calendar and puts it back at the earliest slot.

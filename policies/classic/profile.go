@@ -2,6 +2,7 @@ package classic
 
 import (
 	"slices"
+	"sort"
 	"time"
 
 	"dryrack.example/dryrack/models"
@@ -18,15 +19,7 @@ type step struct {
 
 // after returns the index of the first step later than t.
 func (p profile) after(t models.Time) int {
-	low, high := 0, len(p)
-	for low < high {
-		if middle := (low + high) / 2; p[middle].at > t {
-			high = middle
-		} else {
-			low = middle + 1
-		}
-	}
-	return low
+	return sort.Search(len(p), func(i int) bool { return p[i].at > t })
 }
 
 // before returns the use just before step i.

@@ -2,6 +2,7 @@ package slurm
 
 import (
 	"math/bits"
+	"sort"
 
 	"dryrack.example/dryrack/internal/bitset"
 )
@@ -37,14 +38,8 @@ func (s *state) lastReleased(sh *shape, candidates bitset.Set) int {
 			break
 		}
 	}
-	last, beyond := needed, len(s.running)
-	for beyond-last > 1 {
-		if middle := (last + beyond) / 2; s.running[middle].end <= edge {
-			last = middle
-		} else {
-			beyond = middle
-		}
-	}
+	later := s.running[needed+1:]
+	last := needed + sort.Search(len(later), func(i int) bool { return later[i].end > edge })
 	if closer := s.nextOn(candidates, last); closer < len(s.running) {
 		return closer
 	}

@@ -2,6 +2,7 @@ package slurm
 
 import (
 	"slices"
+	"sort"
 
 	"dryrack.example/dryrack/internal/bitset"
 )
@@ -30,15 +31,7 @@ func (p *plan) free(slot int) bitset.Set { return p.sets[slot*p.words : (slot+1)
 
 // slotAt returns the first slot that ends after t, or the number of slots.
 func (p *plan) slotAt(t seconds) int {
-	low, high := 0, p.slots()
-	for low < high {
-		if middle := (low + high) / 2; p.edges[middle+1] > t {
-			high = middle
-		} else {
-			low = middle + 1
-		}
-	}
-	return low
+	return sort.Search(p.slots(), func(slot int) bool { return p.edges[slot+1] > t })
 }
 
 // narrow sets candidates to the nodes of within that are unreserved in every slot from first on
