@@ -28,17 +28,17 @@ var version string
 
 // Version returns the program's version: the commit that it was built from, where that is known.
 func Version() string {
-	if info, ok := debug.ReadBuildInfo(); version == "" && ok {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, setting := range info.Settings {
 			if setting.Key == "vcs.revision" {
 				return setting.Value
 			}
 		}
 	}
-	if version == "" {
-		return "unknown"
-	}
-	return version
+	return "unknown"
 }
 
 type manifest struct {

@@ -4,7 +4,6 @@ package csvout
 
 import (
 	"io"
-	"strconv"
 	"strings"
 	"time"
 
@@ -66,9 +65,6 @@ func isFormula(s string) bool {
 	}
 	return false
 }
-
-// Int writes n.
-func (w *Writer) Int(n int) { w.buf = append(strconv.AppendInt(w.buf, int64(n), 10), ',') }
 
 // Thousandths writes n/1000.
 func (w *Writer) Thousandths(n int64) { w.buf = append(quantity.AppendScaled(w.buf, n, 1000), ',') }

@@ -111,16 +111,18 @@ var patterns = sync.OnceValue(func() (p struct{ clock, numeric, words *regexp.Re
 
 func anyForm(s string, order Order) (f fields, err error) {
 	s = strings.ToLower(strings.Join(strings.Fields(s), " "))
-	if at := patterns().clock.FindStringIndex(s); at != nil {
-		if err := f.setClock(patterns().clock.FindStringSubmatch(s)); err != nil {
+	if m := patterns().clock.FindStringSubmatch(s); m != nil {
+		if err := f.setClock(m); err != nil {
 			return f, err
 		}
-		s = strings.TrimSpace(s[:at[0]] + " " + s[at[1]:])
+		s = strings.TrimSpace(strings.Replace(s, m[0], " ", 1))
 	}
 	if m := patterns().numeric.FindStringSubmatch(s); m != nil {
-		return f, f.setNumericDay(m, order)
+		err = f.setNumericDay(m, order)
+	} else {
+		err = f.setWordedDay(s)
 	}
-	return f, f.setWordedDay(s)
+	return f, err
 }
 
 func number(digits string) int {

@@ -5,7 +5,6 @@ package table
 import (
 	"encoding/csv"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -197,7 +196,7 @@ func (t *Table) describe(err error) error {
 	if parse, ok := errors.AsType[*csv.ParseError](err); ok {
 		return t.file.Errorf(parse.StartLine+t.header.Line-1, `%w: put the cell in quotes, and write each quote in it as ""`, parse.Err)
 	}
-	return fmt.Errorf("%s: %w", t.file.Name, err)
+	return t.file.Wrap(err)
 }
 
 // mostAhead bounds the rows held in memory while a date order or a decimal mark is sought.
@@ -216,7 +215,9 @@ func (t *Table) fillAhead(i int) bool {
 	if i < len(t.ahead) {
 		return true
 	}
-	t.row.cells = slices.Clone(t.row.cells)
+	if i == 0 { // the reader is about to reuse the current row's cells
+		t.row.cells = slices.Clone(t.row.cells)
+	}
 	r, ok := t.read()
 	if ok {
 		t.ahead = append(t.ahead, row{r.line, slices.Clone(r.cells)})

@@ -193,7 +193,7 @@ func (v Value) Fields(keys ...string) map[string]Value {
 
 // plainKey lets "time-limits", as the flag is spelt, stand for "time_limits".
 func plainKey(key string) string {
-	return strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(key))
+	return strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(key), "-", "_"), " ", "_")
 }
 
 // CheckVersion records an error unless v is absent or 1.

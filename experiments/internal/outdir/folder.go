@@ -10,7 +10,6 @@ import (
 	"hash"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -146,12 +145,11 @@ func (f *Folder) Commit() error {
 		if err := created.to.Close(); err != nil {
 			return err
 		}
-		moves = append(moves, [2]string{created.to.Name(), filepath.Join(f.path, created.name)})
-	}
-	for _, name := range slices.Sorted(maps.Keys(f.Hashes())) {
-		if _, err := os.Lstat(filepath.Join(f.path, name)); err == nil && !slices.Contains(f.earlier, name) {
-			return fmt.Errorf("--out %s gained a %s during the run: give each run a folder of its own", f.path, name)
+		final := filepath.Join(f.path, created.name)
+		if _, err := os.Lstat(final); err == nil && !slices.Contains(f.earlier, created.name) {
+			return fmt.Errorf("--out %s gained a %s during the run: give each run a folder of its own", f.path, created.name)
 		}
+		moves = append(moves, [2]string{created.to.Name(), final})
 	}
 	for i, move := range moves {
 		if err := os.Rename(move[0], move[1]); err != nil {
