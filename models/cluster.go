@@ -17,6 +17,10 @@ type Cluster struct {
 	IgnoreMemory bool
 	// Pooled says that processors are interchangeable, so a job's node count means nothing.
 	Pooled bool
+	// Outages hold under every policy.
+	Outages []Outage
+	// Site is nil for a cluster without rules of its own.
+	Site *Site
 	// Network and Storage name the fabric and the file system. They do not change run times.
 	Network string
 	Storage string
@@ -32,6 +36,8 @@ type Node struct {
 	GPUs   []GPUGroup
 	// Weight is Slurm's: its node selection prefers lighter nodes.
 	Weight int
+	// Features are what a job's constraint can ask for.
+	Features []string
 }
 
 // GPUGroup is a node's GPUs of one type.
@@ -44,6 +50,7 @@ type GPUGroup struct {
 type Partition struct {
 	Name  string
 	Nodes []int
+	PartitionRules
 }
 
 // Resources returns all that the node has.

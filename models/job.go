@@ -17,7 +17,7 @@ type Request struct {
 	Nodes int
 	// GPUType names the acceptable types, separated by "|". Empty accepts any.
 	GPUType string
-	// Partition is empty for the cluster's default one.
+	// Partition is empty for the cluster's default one. Several are separated by commas.
 	Partition string
 }
 
@@ -34,4 +34,7 @@ type Job struct {
 	Limit time.Duration
 	// Linger is how long the job would take to exit once signalled at its limit.
 	Linger time.Duration
+	// Options and Fate are nil for a plain job.
+	Options *Options
+	Fate    *Fate
 }
