@@ -92,9 +92,7 @@ func (e *Experiment) prepareChoices(table []policies.Entry) error {
 	if err != nil {
 		return s.located("policy", s.Policy, err)
 	}
-	if noter, ok := policy.(policies.Noter); ok {
-		e.Notes = append(e.Notes, noter.Notes()...)
-	}
+	_ = policy
 	e.Policy = entry
 	if e.placement, err = policies.NewPlacement(cmp.Or(s.Placement, policies.Placements()[0])); err != nil {
 		return s.located("placement", s.Placement, err)

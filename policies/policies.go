@@ -10,6 +10,7 @@ import (
 
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/suggest"
+	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/policies/classic"
 	"dryrack.example/dryrack/policies/place"
 	"dryrack.example/dryrack/policies/slurm"
@@ -35,16 +36,16 @@ type Entry struct {
 	IgnoresLimits bool
 }
 
-// Noter is a policy that has something to say in a run's summary.
-type Noter interface {
-	Notes() []string
+// Reviewer is a policy that reads the cluster's Site. It checks that before a run, and may have something to say in the summary.
+type Reviewer interface {
+	Review(cluster *models.Cluster) (notes []string, err error)
 }
 
 // Builtin returns dryrack's own policies, the default first.
 func Builtin() []Entry {
 	return []Entry{
 		{
-			Name: "slurm", Summary: "Slurm's main scheduler, periodic backfill and node selection",
+			Name: "slurm", Summary: "Slurm's main scheduler, backfill, priorities, limits and preemption",
 			AnyKeys: true, OwnPlacement: true, WholeNodes: true,
 			New: func(parameters map[string]string) (sim.Policy, error) { return slurm.New(parameters) },
 		},

@@ -3,6 +3,7 @@ package sim
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/sim/internal/timers"
@@ -22,6 +23,9 @@ func (c *Cluster) mustBe(j *Job, state State, act string) {
 	}
 	if j.state != state {
 		c.fail(j, "%s while %s", act, j.state)
+	}
+	if j.extra != nil && j.held && act != "rejected" {
+		c.fail(j, "%s while it is held", act)
 	}
 }
 
@@ -44,20 +48,32 @@ func (c *Cluster) Start(j *Job, a Allocation) {
 	c.checkCovers(j)
 	c.free.apply(j.allocation, -1)
 	c.checkNotOverdrawn(j)
+	c.moves.add(j.allocation, -1)
 	c.changed(j.allocation)
 
 	c.dequeue(j, Running)
-	j.start, j.runningAt = c.now, len(c.running)
+	if j.extra != nil && !j.begun {
+		c.stirred = c.kin.started(j, c.now, c.stirred)
+	}
+	c.run(j, c.now)
+}
+
+// run lists j, which holds its allocation, as running since start.
+func (c *Cluster) run(j *Job, start models.Time) {
+	j.start, j.begun, j.runningAt = start, true, len(c.running)
 	c.running = append(c.running, j)
 	if j.due = models.Never; j.Limit() != models.Unlimited {
-		j.due = c.now.Add(max(j.Limit()-j.ran, 0))
+		j.due = start.Add(max(j.Limit()-j.ran, 0))
+	}
+	if start < c.now { // it began before the run, and may be past its limit already
+		j.due = max(j.due, c.now.Add(time.Second))
 	}
 	c.setEnd(j)
 }
 
 // setEnd sets the timer for the moment at which j gives back its resources.
 func (c *Cluster) setEnd(j *Job) {
-	end := c.now.Add(j.spec.Duration - j.ran)
+	end := j.start.Add(j.length() - j.ran)
 	deadline, linger := j.Due(), j.spec.Linger
 	if c.enforcer == nil {
 		linger = 0
@@ -76,26 +92,63 @@ func (c *Cluster) setEnd(j *Job) {
 // progress, and the time that it ran counts towards its limit.
 func (c *Cluster) Preempt(j *Job) {
 	c.mustBe(j, Running, "preempted")
-	c.ends.Cancel(&j.end)
-	if j.killed <= c.now { // it was already on its way out
-		c.finish(j)
-		return
+	if c.interrupt(j) {
+		c.enqueue(j)
 	}
+}
+
+// Requeue is Preempt for a job that must start again from nothing, at the back of the queue.
+func (c *Cluster) Requeue(j *Job) {
+	c.mustBe(j, Running, "requeued")
+	if c.interrupt(j) {
+		j.ran, j.turn, j.eligible = 0, c.turns, c.now
+		c.turns++
+		c.enqueue(j)
+	}
+}
+
+// Kill ends the running job j for good, as Preempted.
+func (c *Cluster) Kill(j *Job) {
+	c.mustBe(j, Running, "killed")
+	c.kill(j, Preempted)
+}
+
+func (c *Cluster) kill(j *Job, state State) {
+	c.ends.Cancel(&j.end)
+	c.release(j)
+	if j.state = state; j.killed <= c.now {
+		j.state = Timeout
+	}
+	c.conclude(j, min(c.now, j.killed), true, "")
+}
+
+// interrupt ends j's period, and reports whether j can go on later. It cannot if it was already on its way out.
+func (c *Cluster) interrupt(j *Job) bool {
+	if j.killed <= c.now {
+		c.kill(j, Timeout)
+		return false
+	}
+	c.ends.Cancel(&j.end)
 	c.release(j)
 	if c.now > j.start {
 		j.earlier = append(j.earlier, Period{j.start, c.now, slices.Clone(j.allocation)})
 	}
-	c.enqueue(j)
+	return true
 }
 
-// Reject removes the waiting job j for good.
+// Reject removes the waiting or held job j for good.
 func (c *Cluster) Reject(j *Job, why string) {
 	c.mustBe(j, Pending, "rejected")
-	c.dequeue(j, Rejected)
-	c.report(j, c.now, why)
+	if j.extra != nil && j.held {
+		c.unhold(j)
+		j.state = Rejected
+	} else {
+		c.dequeue(j, Rejected)
+	}
+	c.conclude(j, c.now, false, why)
 }
 
-// Wait states why j waits whenever it would fit. The reason holds until another is stated.
+// Wait states why j waits. The reason holds until another is stated.
 func (c *Cluster) Wait(j *Job, reason Reason) {
 	c.mustBe(j, Pending, "given a reason to wait")
 	if reason >= reasonCount {
@@ -114,7 +167,7 @@ func (c *Cluster) Reserve(j *Job, start models.Time, a Allocation) {
 	if start < c.now {
 		c.fail(j, "given a reservation in the past, at %s", start)
 	}
-	if c.observer.Reserved == nil {
+	if c.observer.Reserved == nil || !j.watched {
 		return
 	}
 	c.nodes = a.AppendNodes(c.nodes[:0])
@@ -136,6 +189,7 @@ func (c *Cluster) WakeAt(t models.Time) {
 func (c *Cluster) release(j *Job) {
 	j.ran += c.now.Sub(j.start)
 	c.free.apply(j.allocation, +1)
+	c.moves.add(j.allocation, +1)
 	for i := range j.allocation {
 		c.gained = append(c.gained, j.allocation[i].Node)
 	}
@@ -145,14 +199,27 @@ func (c *Cluster) release(j *Job) {
 	c.running = c.running[:last]
 }
 
-// finish ends the running job j.
+// finish ends the running job j, whose time has come.
 func (c *Cluster) finish(j *Job) {
-	c.release(j)
-	j.state = Completed
-	if j.killed <= c.now {
-		j.state = Timeout
+	state := Completed
+	if f := j.spec.Fate; f != nil {
+		if j.hasAttemptsLeft() {
+			j.attempt++
+			j.killed = models.Never
+			c.retry(j)
+			return
+		}
+		state = stateOf(f.Ending, Completed)
 	}
-	c.report(j, min(c.now, j.killed), "")
+	c.kill(j, state)
+}
+
+// retry requeues the running job j for a cause of its own, or of its nodes'.
+func (c *Cluster) retry(j *Job) {
+	if c.interrupt(j) {
+		j.ran = 0
+		c.join(j)
+	}
 }
 
 func (c *Cluster) changed(a Allocation) {

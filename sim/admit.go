@@ -1,15 +1,14 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math/bits"
 	"slices"
-	"strings"
 
 	"dryrack.example/dryrack/internal/bitset"
 	"dryrack.example/dryrack/internal/quantity"
-	"dryrack.example/dryrack/internal/suggest"
 	"dryrack.example/dryrack/models"
 )
 
@@ -20,7 +19,10 @@ type admission struct {
 	empty      *Pool
 	scatters   bool
 	partitions []bitset.Set
-	known      map[models.Request]*Demand
+	sizes      []models.Resources // of the nodes, without what the cluster ignores
+	numbers    map[string]int     // of the nodes, by name
+	scopes     map[demandKey]*scope
+	known      map[demandKey]*Demand
 	sweepAt    int
 	// recent is a small cache before known, whose keys are slow to hash.
 	recent [256]*Demand
@@ -29,86 +31,77 @@ type admission struct {
 // keptDemands bounds the memory for traces in which nearly every request differs.
 const keptDemands = 1 << 14
 
+type demandKey struct {
+	models.Request
+	models.NodeNeeds
+}
+
 func newAdmission(run *Cluster) *admission {
 	cluster := run.config.Cluster
-	a := &admission{run: run, cluster: cluster, empty: run.free.Clone(), known: map[models.Request]*Demand{}, sweepAt: keptDemands}
+	a := &admission{
+		run: run, cluster: cluster, empty: run.free.Clone(),
+		scopes: map[demandKey]*scope{}, known: map[demandKey]*Demand{}, sweepAt: keptDemands,
+	}
 	_, a.scatters = run.config.Placement.(Scatterer)
 	for _, p := range cluster.Partitions {
 		a.partitions = append(a.partitions, bitset.Of(len(cluster.Nodes), p.Nodes))
 	}
+	for i := range cluster.Nodes {
+		a.sizes = append(a.sizes, cluster.Counted(cluster.Nodes[i].Resources()))
+	}
+	for _, o := range cluster.Outages {
+		for _, node := range o.Nodes {
+			if o.From == 0 && o.To == models.Never { // a job that needs it can never run
+				a.empty.setClosed(node, true)
+			}
+		}
+	}
 	return a
 }
 
-func (a *admission) demand(r *models.Request) *Demand {
+func (a *admission) demand(j *models.Job) *Demand {
+	if j.Options != nil && j.Options.NodeNeeds != (models.NodeNeeds{}) {
+		return a.lookUp(demandKey{j.Request, j.Options.NodeNeeds})
+	}
 	const spread = 0x9e3779b97f4a7c15
-	recent := &a.recent[(uint64(r.GPUs)<<24+uint64(r.CPUs)+uint64(r.Memory))*spread>>56]
-	if d := *recent; d == nil || d.asked != *r {
-		*recent = a.lookUp(*r)
+	recent := &a.recent[(uint64(j.GPUs)<<24+uint64(j.CPUs)+uint64(j.Memory))*spread>>56]
+	if d := *recent; d == nil || d.asked.Request != j.Request {
+		*recent = a.lookUp(demandKey{Request: j.Request})
 	}
 	return *recent
 }
 
-func (a *admission) lookUp(r models.Request) *Demand {
-	if d := a.known[r]; d != nil {
+func (a *admission) lookUp(key demandKey) *Demand {
+	if d := a.known[key]; d != nil {
 		return d
 	}
 	if len(a.known) >= a.sweepAt {
-		maps.DeleteFunc(a.known, func(_ models.Request, d *Demand) bool { return d.waiting == 0 })
+		maps.DeleteFunc(a.known, func(_ demandKey, d *Demand) bool { return d.waiting == 0 })
 		clear(a.recent[:])
+		clear(a.scopes)
 		a.sweepAt = len(a.known) + keptDemands
 	}
-	d := &Demand{cluster: a.run, asked: r, request: r, queue: queue{link: demandLink}}
-	d.request.Resources = a.cluster.WithShares(r.Resources)
+	d := &Demand{cluster: a.run, asked: key, request: key.Request, whole: key.Exclusive || key.AllMemory, queue: queue{link: demandLink}}
+	d.request.Resources = a.cluster.WithShares(key.Resources)
 	if a.cluster.Pooled {
-		d.request.Nodes = 0
+		d.request.Nodes, d.whole = 0, false
 	}
 	if d.refusal = a.restrict(d); d.refusal == "" {
 		d.refusal = a.shape(d)
 	}
-	a.known[r] = d
+	a.known[key] = d
 	return d
-}
-
-// restrict sets the nodes and GPU types that d may use.
-func (a *admission) restrict(d *Demand) (refusal string) {
-	if partitions := a.cluster.Partitions; len(partitions) > 0 {
-		if name := d.request.Partition; name != "" {
-			d.partition = slices.IndexFunc(partitions, func(p models.Partition) bool { return p.Name == name })
-			if d.partition < 0 {
-				d.partition = 0
-				return fmt.Sprintf("the cluster has no partition %q", name)
-			}
-		}
-		d.nodes = a.partitions[d.partition]
-	}
-	if d.request.GPUType == "" || d.request.GPUs == 0 {
-		return ""
-	}
-	have := a.empty.layout.typeNames
-	d.types = make([]bool, len(have))
-	for name := range strings.SplitSeq(d.request.GPUType, "|") {
-		for i := range have {
-			d.types[i] = d.types[i] || typeMatches(strings.TrimSpace(name), have[i])
-		}
-	}
-	if !slices.Contains(d.types, true) {
-		return fmt.Sprintf("the cluster has no GPU of type %q%s", d.request.GPUType, suggest.Hint(d.request.GPUType, have))
-	}
-	return ""
-}
-
-// typeMatches lets "V100" stand for both v100-pcie and v100-sxm2.
-func typeMatches(asked, have string) bool {
-	family, _, _ := strings.Cut(have, "-")
-	return strings.EqualFold(asked, have) || strings.EqualFold(asked, family)
 }
 
 // shape cuts d into units and parts.
 func (a *admission) shape(d *Demand) (refusal string) {
 	want := a.cluster.Counted(d.request.Resources)
 	where := "the cluster"
-	if d.nodes != nil {
-		where = "partition " + a.cluster.Partitions[d.partition].Name
+	if len(a.cluster.Partitions) > 0 {
+		where = "partition " + cmp.Or(d.request.Partition, a.cluster.Partitions[0].Name)
+	}
+	if n := d.asked.NodeNeeds; n.Constraint+n.Only+n.Exclude != "" {
+		where += ", within the job's constraints,"
 	}
 	if has := a.empty.within(d); !has.Covers(want) {
 		need, have := shortage(want, has)
@@ -117,6 +110,11 @@ func (a *admission) shape(d *Demand) (refusal string) {
 	d.units = unitsOf(want)
 	d.unit = portion(want, 1, d.units)
 	d.total = d.unit.Times(d.units)
+	// A job that takes whole nodes keeps to as many as it had.
+	splits := d.asked.Splits && d.units > 1 && !d.whole
+	if splits {
+		d.request.Nodes = 0
+	}
 	if d.request.Nodes > 0 {
 		d.parts = evenParts(want, d.request.Nodes)
 		d.total = models.Resources{}
@@ -135,7 +133,7 @@ func (a *admission) shape(d *Demand) (refusal string) {
 		}
 		return fmt.Sprintf("it needs %d times %s together on a node, which %s does not have", d.units, d.unit, where)
 	}
-	d.scattered = a.scatters && d.units > 1
+	d.scattered = splits || a.scatters && d.units > 1 && !d.whole
 	return ""
 }
 

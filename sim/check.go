@@ -7,7 +7,7 @@ func (c *Cluster) checkNode(j *Job, node int) {
 		c.fail(j, "given node number %d of %d", node, len(c.free.nodes))
 	}
 	if !j.demand.allowsNode(node) {
-		c.fail(j, "given node %s, which is outside its partition", c.config.Cluster.Nodes[node].Name)
+		c.fail(j, "given node %s, which is outside its partition or its constraints", c.config.Cluster.Nodes[node].Name)
 	}
 }
 
@@ -18,12 +18,14 @@ func (c *Cluster) checkShares(j *Job) {
 		c.checkNode(j, s.Node)
 		node := &c.config.Cluster.Nodes[s.Node]
 		switch {
+		case c.free.nodes[s.Node].closed:
+			c.fail(j, "given node %s, which is down", node.Name)
 		case !s.Covers(models.Resources{}):
 			c.fail(j, "given a negative amount on node %s", node.Name)
 		case s.GPUs == 0:
 		case s.Group < 0 || s.Group >= len(node.GPUs) || s.Slot < 0 || s.Slot >= node.GPUs[s.Group].Count:
 			c.fail(j, "given a GPU that node %s does not have", node.Name)
-		case !c.free.Allows(s.Node, s.Group, j.demand):
+		case !c.free.Allows(s.Node, s.Group, j.demand) && !j.demand.asked.Exclusive:
 			c.fail(j, "given a %s, but it asked for %s", node.GPUs[s.Group].Type.Name, j.spec.GPUType)
 		case s.GPUs > models.GPU && s.GPUs.Fraction() != 0:
 			c.fail(j, "given %s in one share: a fraction needs a share of its own", s.GPUs)

@@ -22,6 +22,12 @@ type Cluster struct {
 	now       models.Time
 	ends      timers.Heap[*Job]
 	wakeUps   timers.Heap[struct{}]
+	cancels   timers.Heap[*Job]
+	releases  timers.Heap[*Job]
+	outages   outages
+	moves     moves
+	opened    bool // Config.From has come
+	upset     bool
 	admission *admission
 	free      *Pool
 	changes   uint64 // counts changes to free
@@ -35,6 +41,14 @@ type Cluster struct {
 	arrived []*Job
 	ended   []*Job
 	jobs    int
+	turns   int
+
+	submitted, withdrawn []*Job
+	// stirred are the held jobs that may now be free to join the queue.
+	held, stirred []*Job
+	kin           kin
+	watching      int // waiting jobs that the observer watches
+	noOptions     models.Options
 
 	spareLives []*life
 
@@ -60,14 +74,28 @@ func (c *Cluster) Seed() uint64 { return c.config.Seed }
 // Hardware returns the cluster's description. It must not be changed.
 func (c *Cluster) Hardware() *models.Cluster { return c.config.Cluster }
 
-// Arrived returns the jobs that arrived at this instant and were not rejected.
+// Arrived returns the jobs that joined the queue at this instant: new ones, and those whose
+// begin time, dependency or array let them go, or that were requeued by no act of the policy.
 func (c *Cluster) Arrived() []*Job { return c.arrived }
 
-// Ended returns the jobs that gave back their resources at this instant.
+// Ended returns the jobs that gave back their resources at this instant. One that was requeued has also Arrived.
 func (c *Cluster) Ended() []*Job { return c.ended }
+
+// Submitted returns the jobs that were submitted at this instant and not rejected, held ones too.
+func (c *Cluster) Submitted() []*Job { return c.submitted }
+
+// Withdrawn returns the jobs that were cancelled at this instant while they waited or were held.
+func (c *Cluster) Withdrawn() []*Job { return c.withdrawn }
+
+// Upset reports whether nodes went down or came back at this instant, or the run has just begun with
+// jobs already running. A policy that keeps a picture of the nodes must then draw it anew.
+func (c *Cluster) Upset() bool { return c.upset }
 
 // Free returns what is free now. It is read-only.
 func (c *Cluster) Free() *Pool { return c.free }
+
+// Empty returns a new pool of the whole cluster, with nothing running and no node down.
+func (c *Cluster) Empty() *Pool { return newPool(c.config.Cluster) }
 
 // Fits reports whether d could start now.
 func (c *Cluster) Fits(d *Demand) bool { return c.fitOf(d) == fits }
@@ -81,7 +109,11 @@ func (c *Cluster) Place(d *Demand, free *Pool) Allocation {
 	if c.config.Placement == nil {
 		panic(badAct("asked for a placement, but the run has none"))
 	}
-	c.placed = c.config.Placement.Place(c.placed[:0], d, free)
+	if d.scattered && !c.admission.scatters {
+		c.placed = placeSplit(c.placed[:0], c.config.Placement, d, free)
+	} else {
+		c.placed = c.config.Placement.Place(c.placed[:0], d, free)
+	}
 	return c.placed
 }
 
@@ -124,15 +156,16 @@ func (c *Cluster) Running() []*Job {
 	return jobs
 }
 
-// Recording reports whether anyone listens to Reserve. If not, a policy may
+// Recording reports whether anyone listens to Reserve and Note. If not, a policy may
 // skip planning that cannot start a job. It must decide the same either way.
-func (c *Cluster) Recording() bool { return c.observer.Reserved != nil }
+func (c *Cluster) Recording() bool { return c.watching > 0 }
 
 // enqueue makes j wait.
 func (c *Cluster) enqueue(j *Job) {
 	d := j.demand
 	j.state = Pending
 	j.wait.reading, j.wait.reported = d.clock.read(c.now), reasonCount
+	c.beginWatch(j)
 	c.pending++
 	d.waiting++
 	if !d.listed {
@@ -145,6 +178,7 @@ func (c *Cluster) enqueue(j *Job) {
 func (c *Cluster) dequeue(j *Job, next State) {
 	j.state = next
 	j.wait.settle(j.demand.clock.read(c.now))
+	c.endWatch(j)
 	c.pending--
 	j.demand.waiting--
 	c.emptied = c.emptied || j.demand.waiting == 0

@@ -14,23 +14,26 @@ type Demand struct {
 	judged    bool // clock holds for the state before this instant
 	listed    bool // in Cluster.demands
 	scattered bool
+	whole     bool   // it takes all of something on each node
 	fitAt     uint64 // the Cluster.changes for which fit holds
 	// witness is the node that last held the job, and so is worth trying first.
 	witness int
 	clock   fitClock
 
-	parts     []Part
-	units     int
-	unit      models.Resources
-	partition int
-	nodes     bitset.Set // nil if all are allowed
-	types     []bool     // by the layout's type number; nil if all are allowed
+	parts      []Part
+	units      int
+	unit       models.Resources
+	partitions []int
+	scope      *scope     // nil if nodes and types are
+	nodes      bitset.Set // nil if all are allowed
+	types      []bool     // by the layout's type number; nil if all are allowed
 
-	cluster        *Cluster
-	asked, request models.Request
-	refusal        string // why it can never run
-	queue          queue
-	waiting        int
+	cluster *Cluster
+	asked   demandKey
+	request models.Request
+	refusal string // why it can never run
+	queue   queue
+	waiting int
 }
 
 // Part is a number of nodes that each give a job the same amount.
@@ -56,9 +59,24 @@ func (d *Demand) Scattered() bool { return d.scattered }
 // for a job without GPUs, with its share of the rest.
 func (d *Demand) Units() (count int, each models.Resources) { return d.units, d.unit }
 
-// Partition returns the job's index in the cluster's partitions, or 0 if there are none.
-func (d *Demand) Partition() int { return d.partition }
+// Partition returns the index of the job's first partition in the cluster's, or 0 if there are none.
+func (d *Demand) Partition() int { return d.partitions[0] }
+
+// Partitions is Partition for all that the job named. It must not be changed.
+func (d *Demand) Partitions() []int { return d.partitions }
 
 func (d *Demand) allowsNode(node int) bool { return d.nodes == nil || d.nodes.Has(node) }
 
 func (d *Demand) allowsType(number int) bool { return d.types == nil || d.types[number] }
+
+// widen returns need with all that node has of what d takes whole.
+func (d *Demand) widen(node int, need models.Resources) models.Resources {
+	has := d.cluster.admission.sizes[node]
+	if d.asked.Exclusive {
+		need.GPUs, need.CPUs = max(need.GPUs, has.GPUs), max(need.CPUs, has.CPUs)
+	}
+	if d.asked.AllMemory {
+		need.Memory = max(need.Memory, has.Memory)
+	}
+	return need
+}

@@ -15,7 +15,13 @@ func (p *Pool) Len() int { return len(p.nodes) }
 func (p *Pool) Total() models.Resources { return p.total }
 
 // Free returns what is free on node, counting the unused parts of shared GPUs.
-func (p *Pool) Free(node int) models.Resources { return p.nodes[node].Resources }
+// A node that is down has nothing.
+func (p *Pool) Free(node int) models.Resources {
+	if p.nodes[node].closed {
+		return models.Resources{}
+	}
+	return p.nodes[node].Resources
+}
 
 // FreeGPUs returns how many GPUs of one of node's groups are wholly free, and
 // appends what is left of each that is shared.
@@ -36,7 +42,7 @@ func (p *Pool) Allows(node, group int, d *Demand) bool {
 
 // Holds reports whether node can give need to d, within d's partition and GPU types.
 func (p *Pool) Holds(node int, d *Demand, need models.Resources) bool {
-	if !p.nodes[node].Covers(need) || !d.allowsNode(node) {
+	if n := &p.nodes[node]; !n.Covers(need) || n.closed || !d.allowsNode(node) || d.whole && !n.Covers(d.widen(node, need)) {
 		return false
 	}
 	if need.GPUs == 0 {
@@ -162,9 +168,12 @@ func (p *Pool) sortedByIdle(least int) []int {
 // fullest shared GPU that has room. The pool does not change.
 func (p *Pool) Claim(a Allocation, node int, d *Demand, need models.Resources) Allocation {
 	from, first := len(a), p.layout.firstBank[node]
+	if d.whole {
+		need = d.widen(node, need)
+	}
 	whole, spareBank := need.GPUs.Whole(), -1
 	for b := first; b < p.layout.firstBank[node+1] && need.GPUs > 0; b++ {
-		if !d.allowsType(p.layout.banks[b].typeNumber) {
+		if !d.allowsType(p.layout.banks[b].typeNumber) && !d.asked.Exclusive {
 			continue
 		}
 		take := min(whole, p.idle[b])
@@ -231,7 +240,7 @@ func (p *Pool) within(d *Demand) models.Resources {
 	}
 	var sum models.Resources
 	for node := range p.nodes {
-		if !d.allowsNode(node) {
+		if !d.allowsNode(node) || p.nodes[node].closed {
 			continue
 		}
 		sum = sum.Plus(p.nodes[node].Resources)
@@ -245,4 +254,28 @@ func (p *Pool) within(d *Demand) models.Resources {
 		}
 	}
 	return sum
+}
+
+// placeSplit places a job that may split, for a placement that only knows parts: as its
+// parts if they fit, and otherwise on the roomiest nodes.
+func placeSplit(a Allocation, placement Placement, d *Demand, free *Pool) Allocation {
+	d.scattered = false
+	if free.Fits(d) {
+		a = placement.Place(a, d, free)
+	}
+	if d.scattered = true; len(a) > 0 {
+		return a
+	}
+	var nodes []int
+	for node := range free.nodes {
+		if free.Holds(node, d, d.unit) {
+			nodes = append(nodes, node)
+		}
+	}
+	slices.SortStableFunc(nodes, func(x, y int) int { return cmp.Compare(free.Room(y, d), free.Room(x, d)) })
+	for i, left := 0, d.units; left > 0; i++ {
+		take := min(free.Room(nodes[i], d), left)
+		a, left = free.Claim(a, nodes[i], d, d.unit.Times(take)), left-take
+	}
+	return a
 }

@@ -10,17 +10,33 @@ import (
 // State is where a job is in its life. The names are Slurm's, where it has one.
 type State uint8
 
-// The states.
+// The states. A job that has run for its time ends as its Fate says, or else as Completed.
 const (
 	Pending State = iota
 	Running
 	Completed
 	Timeout
 	Rejected
+	Failed
+	Cancelled
+	OutOfMemory
+	NodeFailed
+	Preempted
 )
 
 func (s State) String() string {
-	return [...]string{"PENDING", "RUNNING", "COMPLETED", "TIMEOUT", "REJECTED"}[s]
+	return [...]string{"PENDING", "RUNNING", "COMPLETED", "TIMEOUT", "REJECTED", "FAILED", "CANCELLED", "OUT_OF_MEMORY", "NODE_FAIL", "PREEMPTED"}[s]
+}
+
+// Ended reports whether the job is over.
+func (s State) Ended() bool { return s > Running }
+
+// stateOf returns the state for an ending, or plain for models.Completed.
+func stateOf(e models.Ending, plain State) State {
+	return [...]State{
+		models.Completed: plain, models.Failed: Failed, models.Cancelled: Cancelled, models.TimedOut: Timeout, models.OutOfMemory: OutOfMemory,
+		models.NodeFailed: NodeFailed, models.Preempted: Preempted, models.Requeued: Cancelled, models.Unended: Cancelled,
+	}[e]
 }
 
 // Job is a job as a scheduler sees it. A policy may keep it after it has ended.
@@ -28,7 +44,9 @@ type Job struct {
 	spec   *models.Job
 	demand *Demand
 	index  int
+	turn   int // numbers the jobs as they join the queue
 	state  State
+	begun  bool
 
 	start, due models.Time
 	ran        time.Duration // in periods that have ended
@@ -46,6 +64,10 @@ type life struct {
 	earlier   []Period
 	end       timers.Timer[*Job]
 	runningAt int
+	eligible  models.Time
+	watch
+
+	*extra
 }
 
 // ID returns the job's id in the trace.
@@ -62,6 +84,17 @@ func (j *Job) Index() int { return j.index }
 
 // Submit returns when the job arrived.
 func (j *Job) Submit() models.Time { return j.spec.Submit }
+
+// Eligible returns when the waiting job last joined the queue: at Submit, unless it was held or requeued.
+func (j *Job) Eligible() models.Time { return j.eligible }
+
+// Options returns what else the job asked for. It is never nil, and must not be changed.
+func (j *Job) Options() *models.Options {
+	if j.spec.Options == nil {
+		return &j.demand.cluster.noOptions
+	}
+	return j.spec.Options
+}
 
 // Limit returns the job's time limit, which may be models.Unlimited.
 func (j *Job) Limit() time.Duration {
@@ -100,5 +133,17 @@ func (j *Job) Remaining() time.Duration {
 	if !j.demand.cluster.oracle {
 		j.demand.cluster.fail(j, "asked for its true run time without being a sim.Oracle")
 	}
-	return max(j.spec.Duration-j.Ran(), 0)
+	return max(j.length()-j.Ran(), 0)
+}
+
+// length returns how long the job's present attempt runs if nothing stops it.
+func (j *Job) length() time.Duration {
+	if j.hasAttemptsLeft() {
+		return j.spec.Fate.Earlier[j.attempt].Duration
+	}
+	return j.spec.Duration
+}
+
+func (j *Job) hasAttemptsLeft() bool {
+	return j.spec.Fate != nil && j.life != nil && j.attempt < len(j.spec.Fate.Earlier)
 }

@@ -17,6 +17,10 @@ type Observer struct {
 	ReasonChanged func(now models.Time, job *models.Job, reason Reason)
 	// Reserved is called when a policy publishes a reservation. A start of Never withdraws it.
 	Reserved func(now models.Time, job *models.Job, start models.Time, nodes []int)
+	// Noted is called with a scheduler's own account of a job.
+	Noted func(now models.Time, job *models.Job, note Note)
+	// Watch picks the jobs for which the last three are called. Nil picks all.
+	Watch func(job *models.Job) bool
 }
 
 // Outcome is what became of a job.
@@ -27,7 +31,7 @@ type Outcome struct {
 	State State
 	// End is when the job ended, was rejected, or was left unfinished.
 	End models.Time
-	// Periods are the times for which it held resources. There are several after a preemption.
+	// Periods are the times for which it held resources. There are several after a preemption or a requeue.
 	Periods []Period
 	// Waits add up to all the time that it spent in the queue.
 	Waits []Wait
@@ -47,15 +51,15 @@ type Wait struct {
 	Time   time.Duration
 }
 
-// report hands j's outcome to the observer.
-func (c *Cluster) report(j *Job, end models.Time, refusal string) {
+// report hands j's outcome to the observer. If j ran until now, that is its last period.
+func (c *Cluster) report(j *Job, state State, end models.Time, ran bool, refusal string) {
 	if c.observer.Done == nil || c.err != nil {
 		return
 	}
 	o := &c.outcome
-	o.Job, o.Demand, o.State, o.End, o.Refusal = j.spec, j.demand, j.state, end, refusal
+	o.Job, o.Demand, o.State, o.End, o.Refusal = j.spec, j.demand, state, end, refusal
 	o.Periods, o.Waits = append(o.Periods[:0], j.earlier...), o.Waits[:0]
-	if j.state != Pending && j.state != Rejected {
+	if ran {
 		o.Periods = append(o.Periods, Period{j.start, c.now, j.allocation})
 	}
 	for reason, total := range j.wait.totals {

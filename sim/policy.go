@@ -2,7 +2,7 @@
 // of nodes, and the interface through which a policy decides.
 //
 // The engine owns the facts and checks every act; a policy owns the choices.
-// A job's run time does not depend on where it runs, and nothing fails.
+// A job's run time does not depend on where it runs.
 package sim
 
 import (
@@ -13,13 +13,13 @@ import (
 
 // Policy decides which jobs run. A value serves one run.
 type Policy interface {
-	// Schedule is called once for each instant at which a job ended, a job
-	// arrived or a wake-up was due, after all of those were applied in that order.
+	// Schedule is called once for each instant at which a job ended, a node went down or came
+	// back, a job arrived or was cancelled, or a wake-up was due, after all of those were applied in that order.
 	Schedule(c *Cluster)
 }
 
 // Orderer is a Policy that declares its queue order. Ties, and the queues of
-// other policies, are in order of arrival.
+// other policies, are in the order in which jobs joined.
 type Orderer interface {
 	// Compare is negative if a goes before b. Its answer must not change while both wait.
 	Compare(a, b *Job) int

@@ -25,6 +25,8 @@ type Pool struct {
 type nodeState struct {
 	models.Resources
 	idle int
+	// closed nodes give nothing, and do not count in the total.
+	closed bool
 }
 
 // layout is what all pools of a run have in common. A bank is one node's GPUs of one type.
@@ -54,7 +56,7 @@ func newPool(cluster *models.Cluster) *Pool {
 			p.idle = append(p.idle, g.Count)
 		}
 		has := cluster.Nodes[i].Resources()
-		p.nodes = append(p.nodes, nodeState{has, has.GPUs.Whole()})
+		p.nodes = append(p.nodes, nodeState{Resources: has, idle: has.GPUs.Whole()})
 		p.total = p.total.Plus(has)
 		p.withCPUs.Put(i, has.CPUs > 0)
 		l.topLevel = max(l.topLevel, has.GPUs.Whole())
@@ -136,6 +138,12 @@ func (p *Pool) Intersect(o *Pool, node int) {
 	}
 }
 
+func (p *Pool) setClosed(node int, closed bool) {
+	p.total = p.total.Minus(p.Free(node))
+	p.nodes[node].closed = closed
+	p.total = p.total.Plus(p.Free(node))
+}
+
 func (p *Pool) mustBeClone() {
 	if p.live {
 		panic(badAct("changed the cluster's own pool: plan on a Clone of it"))
@@ -151,7 +159,9 @@ func (p *Pool) apply(a Allocation, sign int) {
 // move adds s to what is free (sign +1) or removes it (sign -1).
 func (p *Pool) move(s *Share, sign int) {
 	n, change := &p.nodes[s.Node], s.Times(sign)
-	n.Resources, p.total = n.Plus(change), p.total.Plus(change)
+	if n.Resources = n.Plus(change); !n.closed {
+		p.total = p.total.Plus(change)
+	}
 	p.withCPUs.Put(s.Node, n.CPUs > 0)
 	if s.GPUs == 0 {
 		return

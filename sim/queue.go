@@ -33,7 +33,7 @@ type entry struct {
 	limit time.Duration
 }
 
-// order is the policy's queue order; nil is order of arrival.
+// order is the policy's queue order; nil is the order of joining.
 type order func(a, b *Job) int
 
 func (o order) before(a, b *Job) bool {
@@ -42,7 +42,7 @@ func (o order) before(a, b *Job) bool {
 			return c < 0
 		}
 	}
-	return a.index < b.index
+	return a.turn < b.turn
 }
 
 func (b *block) last() *Job { return b.entries[len(b.entries)-1].job }

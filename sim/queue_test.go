@@ -19,7 +19,7 @@ func TestQueueAgreesWithASortedList(t *testing.T) {
 		r := rng.Stream(1, "queue")
 		for i := range 8000 {
 			if growing := i/2000%2 == 0; len(list) == 0 || growing == (r.IntN(4) > 0) {
-				j := &Job{index: i, life: &life{}, spec: &models.Job{Duration: time.Duration(r.IntN(50)), Limit: time.Duration(1 + r.IntN(500))}}
+				j := &Job{index: i, turn: i, life: &life{}, spec: &models.Job{Duration: time.Duration(r.IntN(50)), Limit: time.Duration(1 + r.IntN(500))}}
 				q.insert(j, o)
 				at := slices.IndexFunc(list, func(k *Job) bool { return o.before(j, k) })
 				if at < 0 {

@@ -7,37 +7,58 @@ import (
 	"dryrack.example/dryrack/models"
 )
 
-// Reason says why a job is waiting. The engine finds the first two by itself,
-// for any policy. The others are what a policy says of a job that would fit.
+// Reason says why a job is waiting. The engine finds Resources, CPUsOrMemory and Fragmentation by itself, for
+// any policy. The next four are what a policy says of a job that would fit. The rest hold whether it fits or not.
 type Reason uint8
 
 // The reasons.
 const (
-	// Resources: too little is free.
+	// Resources: too few GPUs are free or, for a job without any, too little of what it needs.
 	Resources Reason = iota
+	// CPUsOrMemory: enough GPUs are free, but not the CPUs or memory to go with them.
+	CPUsOrMemory
 	// Fragmentation: enough is free in all, but not together on nodes as the job needs it.
 	Fragmentation
 	// Priority: it would fit, but other jobs come first. This is the default.
 	Priority
 	// Reservation: it would fit, but would delay a job that was promised the resources.
 	Reservation
+	// AdvanceReservation: it would fit, but would run into an administrator's reservation.
+	AdvanceReservation
 	// SchedulerCycle: it would fit, and the scheduler has yet to look.
 	SchedulerCycle
+	// Limit: a limit of its QOS, association, partition or array holds it back.
+	Limit
+	// Dependency: it waits for another job.
+	Dependency
+	// BeginTime: it is held, or may not begin yet.
+	BeginTime
+	// BeforeRun: it waited before Config.From.
+	BeforeRun
 
 	reasonCount
 )
 
 func (r Reason) String() string {
-	return [reasonCount]string{"Resources", "Fragmentation", "Priority", "Reservation", "SchedulerCycle"}[r]
+	return [reasonCount]string{
+		"Resources", "CPUsOrMemory", "Fragmentation", "Priority", "Reservation", "AdvanceReservation", "SchedulerCycle",
+		"Limit", "Dependency", "BeginTime", "BeforeRun",
+	}[r]
 }
 
-// fit is how a demand stands against what is free.
+// fit is how a demand stands against what is free. The first three equal their reasons.
 type fit uint8
 
 const (
 	tooLittle fit = iota
+	onlyGPUs
 	wrongShape
 	fits
+)
+
+type (
+	reading [fits + 1]time.Duration
+	totals  [reasonCount]time.Duration
 )
 
 // fitClock adds up the time that a demand spent in each fit. A job's totals are differences
@@ -45,10 +66,10 @@ const (
 type fitClock struct {
 	current fit
 	since   models.Time
-	spent   [3]time.Duration
+	spent   reading
 }
 
-func (k *fitClock) read(now models.Time) [3]time.Duration {
+func (k *fitClock) read(now models.Time) reading {
 	k.spent[k.current] += now.Sub(k.since)
 	k.since = now
 	return k.spent
@@ -58,25 +79,28 @@ func (k *fitClock) read(now models.Time) [3]time.Duration {
 type waitAccount struct {
 	stated   Reason
 	reported Reason // the last one given to the observer, or reasonCount
-	reading  [3]time.Duration
-	totals   [reasonCount]time.Duration
+	reading  reading
+	totals   totals
 }
 
 func (w *waitAccount) reason(f fit) Reason {
-	return [...]Reason{tooLittle: Resources, wrongShape: Fragmentation, fits: w.stated}[f]
+	if f == fits || w.stated >= Limit {
+		return w.stated
+	}
+	return Reason(f)
 }
 
 // settle books the time since the last reading.
-func (w *waitAccount) settle(reading [3]time.Duration) {
-	for f := range reading {
-		w.totals[w.reason(fit(f))] += reading[f] - w.reading[f]
+func (w *waitAccount) settle(now reading) {
+	for f := range now {
+		w.totals[w.reason(fit(f))] += now[f] - w.reading[f]
 	}
-	w.reading = reading
+	w.reading = now
 }
 
 // fitOf returns how d stands now.
 func (c *Cluster) fitOf(d *Demand) fit {
-	if !c.free.total.Covers(d.total) {
+	if !c.free.total.Covers(d.total) && (d.total.GPUs == 0 || c.free.total.GPUs < d.total.GPUs) {
 		return tooLittle
 	}
 	return c.shapeFit(d)
@@ -84,13 +108,19 @@ func (c *Cluster) fitOf(d *Demand) fit {
 
 // shapeFit is the dear part of fitOf, whose answer is kept until something is taken or given back.
 func (c *Cluster) shapeFit(d *Demand) fit {
-	if d.fitAt != c.changes {
-		d.fitAt, d.fit = c.changes, tooLittle
-		if c.mayFit(d) && c.free.Fits(d) {
-			d.fit = fits
-		} else if c.free.within(d).Covers(d.total) {
-			d.fit = wrongShape
+	if d.fitAt == c.changes {
+		return d.fit
+	}
+	d.fitAt, d.fit = c.changes, tooLittle
+	switch free := c.freeFor(d); {
+	case !free.Covers(d.total):
+		if d.total.GPUs > 0 && free.GPUs >= d.total.GPUs {
+			d.fit = onlyGPUs
 		}
+	case c.mayFit(d) && c.free.Fits(d):
+		d.fit = fits
+	default:
+		d.fit = wrongShape
 	}
 	return d.fit
 }
@@ -125,13 +155,7 @@ func (c *Cluster) judgeWaits() {
 		d.judged = true
 	}
 	c.emptied, c.gained = false, c.gained[:0]
-	if c.observer.ReasonChanged == nil {
-		return
-	}
-	for j := range c.queue.walk {
-		if reason := j.wait.reason(j.demand.clock.current); reason != j.wait.reported {
-			j.wait.reported = reason
-			c.observer.ReasonChanged(c.now, j.spec, reason)
-		}
+	if c.watching > 0 {
+		c.tellReasons()
 	}
 }

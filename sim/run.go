@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"runtime/debug"
 	"slices"
 
+	"dryrack.example/dryrack/internal/depend"
 	"dryrack.example/dryrack/models"
 )
 
@@ -23,6 +25,9 @@ type Config struct {
 	Epoch    int64
 	Seed     uint64
 	Observer Observer
+	// From is when the policy takes over. Until then jobs only queue, and those with a Past do as it says.
+	// Jobs that end by then are not reported.
+	From models.Time
 }
 
 // Source yields jobs in order of submission.
@@ -43,11 +48,14 @@ func Run(ctx context.Context, config Config, jobs Source) error {
 	c := newCluster(config)
 	coming, err := c.read(jobs, nil)
 	for idle, steps := 0, 0; err == nil && idle < mostIdleWakeUps; steps++ {
-		next := c.ends.Next()
+		next := min(c.ends.Next(), c.cancels.Next(), c.releases.Next())
 		if coming != nil {
 			next = min(next, coming.Submit)
-		} else if c.pending == 0 && len(c.running) == 0 {
+		} else if c.pending == 0 && next == models.Never && c.opened {
 			break
+		}
+		if next = min(next, c.outages.next()); !c.opened {
+			next = min(next, config.From)
 		}
 		if idle++; next != models.Never {
 			idle = 0
@@ -71,7 +79,8 @@ func newCluster(config Config) *Cluster {
 	if config.PolicyName == "" {
 		config.PolicyName = fmt.Sprintf("%T", config.Policy)
 	}
-	c := &Cluster{config: config, observer: config.Observer, free: newPool(config.Cluster), changes: 1}
+	c := &Cluster{config: config, observer: config.Observer, free: newPool(config.Cluster), changes: 1, kin: newKin()}
+	c.opened, c.outages = config.From == 0, newOutages(config.Cluster)
 	c.admission = newAdmission(c)
 	c.free.live = true
 	_, c.oracle = config.Policy.(Oracle)
@@ -89,11 +98,17 @@ func (c *Cluster) step(now models.Time, coming *models.Job, jobs Source) (_ *mod
 			err = c.policyError(cause)
 		}
 	}()
-	c.now, c.arrived, c.ended = now, c.arrived[:0], c.ended[:0]
+	c.now, c.upset = now, false
+	c.submitted, c.arrived, c.ended, c.withdrawn = c.submitted[:0], c.arrived[:0], c.ended[:0], c.withdrawn[:0]
 	for c.ends.Next() == now {
 		j := c.ends.Pop()
 		c.finish(j)
-		c.ended, c.spareLives, j.life = append(c.ended, j), append(c.spareLives, j.life), nil
+		if c.ended = append(c.ended, j); j.state.Ended() {
+			c.spareLives, j.life = append(c.spareLives, j.life), nil
+		}
+	}
+	if c.outages.next() == now {
+		c.applyOutages()
 	}
 	for coming != nil && coming.Submit == now {
 		c.arrive(coming)
@@ -101,15 +116,25 @@ func (c *Cluster) step(now models.Time, coming *models.Job, jobs Source) (_ *mod
 			return nil, err
 		}
 	}
-	due := len(c.ended) > 0 || len(c.arrived) > 0
+	if len(c.stirred) > 0 || min(c.cancels.Next(), c.releases.Next()) == now {
+		c.releaseDue()
+		c.cancelDue()
+		c.releaseDue()
+		c.arrived = slices.DeleteFunc(c.arrived, func(j *Job) bool { return j.state != Pending })
+	}
+	if !c.opened && now >= c.config.From {
+		c.open()
+	}
+	due := len(c.ended)+len(c.arrived)+len(c.submitted)+len(c.withdrawn) > 0 || c.upset
 	for ; c.wakeUps.Next() == now; due = true {
 		c.wakeUps.Pop()
 	}
-	if due {
+	if due && c.opened {
 		c.config.Policy.Schedule(c)
 		if c.walks > 0 {
 			panic(badAct("returned while still walking the queue: stop the iterator of Pending"))
 		}
+		c.stirSoon()
 		c.judgeWaits()
 	}
 	return coming, c.err
@@ -139,12 +164,18 @@ func (c *Cluster) read(jobs Source, last *models.Job) (*models.Job, error) {
 		return nil, fmt.Errorf("job %q has a time or an amount beyond what can be simulated", j.ID)
 	case last != nil && j.Submit < last.Submit:
 		return nil, fmt.Errorf("job %q is submitted before job %q but comes after it: sort the jobs", j.ID, last.ID)
+	case j.Fate != nil && j.Fate.Past != nil && (j.Fate.Past.Start < j.Submit || j.Fate.Past.Start >= c.config.From):
+		return nil, fmt.Errorf("job %q has a past that does not start between its submission and the run's beginning", j.ID)
+	case j.Options != nil:
+		if _, err := depend.Parse(j.Options.Dependency); err != nil {
+			return nil, fmt.Errorf("job %q: the dependency %q %w", j.ID, j.Options.Dependency, err)
+		}
 	}
 	return j, nil
 }
 
 func (c *Cluster) arrive(spec *models.Job) {
-	j := &Job{spec: spec, demand: c.admission.demand(&spec.Request), index: c.jobs}
+	j := &Job{spec: spec, demand: c.admission.demand(spec), index: c.jobs}
 	c.jobs++
 	if last := len(c.spareLives) - 1; last >= 0 {
 		j.life, c.spareLives = c.spareLives[last], c.spareLives[:last]
@@ -152,21 +183,36 @@ func (c *Cluster) arrive(spec *models.Job) {
 	} else {
 		j.life = &life{}
 	}
-	if j.demand.refusal != "" {
-		j.state = Rejected
-		c.report(j, c.now, j.demand.refusal)
-		return
+	j.end.Owner = j
+	if o := &c.observer; o.ReasonChanged != nil || o.Reserved != nil || o.Noted != nil {
+		j.watched = o.Watch == nil || o.Watch(spec)
 	}
-	j.end.Owner, j.wait.stated = j, Priority
-	c.enqueue(j)
-	c.arrived = append(c.arrived, j)
+	switch {
+	case j.demand.refusal != "":
+		if j.state = Rejected; !overBy(spec, c.config.From) {
+			c.report(j, Rejected, c.now, false, j.demand.refusal)
+		}
+		return
+	case spec.Options == nil && spec.Fate == nil:
+		c.join(j)
+	default:
+		c.submit(j)
+	}
+	c.submitted = append(c.submitted, j)
+}
+
+// overBy reports whether j is known to have left by t.
+func overBy(j *models.Job, t models.Time) bool {
+	f := j.Fate
+	return f != nil && (f.Past != nil && f.Past.Start.Add(j.Duration) <= t || f.Cancel != 0 && f.Cancel <= t)
 }
 
 func (c *Cluster) reportUnfinished() {
-	for _, j := range slices.AppendSeq(c.Running(), c.queue.walk) {
+	slices.SortFunc(c.held, func(a, b *Job) int { return cmp.Compare(a.index, b.index) })
+	for _, j := range append(slices.AppendSeq(c.Running(), c.queue.walk), c.held...) {
 		if j.state == Pending {
 			j.wait.settle(j.demand.clock.read(c.now))
 		}
-		c.report(j, c.now, "")
+		c.report(j, j.state, c.now, j.state == Running, "")
 	}
 }

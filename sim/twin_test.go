@@ -88,6 +88,8 @@ func (l ledger) reason(d *sim.Demand) sim.Reason {
 		return sim.Priority
 	case total.Covers(d.Total()):
 		return sim.Fragmentation
+	case d.Total().GPUs > 0 && total.GPUs >= d.Total().GPUs:
+		return sim.CPUsOrMemory
 	}
 	return sim.Resources
 }
@@ -130,5 +132,5 @@ func TestFitsAndReasonsAgreeWithALedger(t *testing.T) {
 			}
 		}
 	}
-	require.Len(t, seen, 3)
+	require.Len(t, seen, 4)
 }

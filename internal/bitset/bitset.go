@@ -2,7 +2,10 @@
 // many can share one array and the operations inline into scheduling loops.
 package bitset
 
-import "math/bits"
+import (
+	"iter"
+	"math/bits"
+)
 
 // Set is a set of small integers. Sets used together have the same length.
 type Set []uint64
@@ -74,6 +77,13 @@ func (s Set) SetBoth(a, b Set) {
 	}
 }
 
+// AddAll puts the members of o in s.
+func (s Set) AddAll(o Set) {
+	for i := range s {
+		s[i] |= o[i]
+	}
+}
+
 // RemoveAll takes the members of o out of s.
 func (s Set) RemoveAll(o Set) {
 	for i := range s {
@@ -101,4 +111,13 @@ func (s Set) NextGap(i int) int {
 		i = (w + 1) << 6
 	}
 	return i
+}
+
+// Members yields the members in one word of a set, which is word number w.
+func Members(w int, word uint64) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for word != 0 && yield(w<<6+bits.TrailingZeros64(word)) {
+			word &= word - 1
+		}
+	}
 }

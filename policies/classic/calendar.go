@@ -12,6 +12,7 @@ import (
 type calendar struct {
 	empty  *sim.Pool
 	window *sim.Pool
+	all    models.Resources // with the nodes that are down, where jobs may still run
 	nodes  []nodeCalendar
 	// gpus and cpus are the use over all nodes. Only scattered jobs need them, so they are summed once one has come.
 	gpus, cpus profile
@@ -32,9 +33,13 @@ type groupCalendar struct {
 }
 
 func newCalendar(c *sim.Cluster) *calendar {
-	k := &calendar{empty: c.Free().Clone(), window: c.Free().Clone()}
+	k := &calendar{empty: c.Free().Clone(), window: c.Free().Clone(), all: c.Hardware().Resources()}
 	for _, node := range c.Hardware().Nodes {
 		k.nodes = append(k.nodes, nodeCalendar{groups: make([]groupCalendar, len(node.GPUs))})
+	}
+	for _, j := range c.Running() {
+		k.empty.Give(j.Allocation())
+		k.change(j.Allocation(), j.Start(), j.Due(), +1)
 	}
 	return k
 }
@@ -87,7 +92,7 @@ func (k *calendar) earliest(c *sim.Cluster, d *sim.Demand, length time.Duration,
 func (k *calendar) skipAhead(d *sim.Demand, t models.Time, length time.Duration, bound models.Time) models.Time {
 	if d.Scattered() {
 		k.sum()
-		most := k.empty.Total().Minus(d.Total())
+		most := k.all.Minus(d.Total())
 		return k.cpus.earliest(k.gpus.earliest(t, length, int64(most.GPUs), bound), length, int64(most.CPUs), bound)
 	}
 	for settled := false; !settled && t < bound; {

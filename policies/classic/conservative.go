@@ -9,7 +9,7 @@ import (
 
 // Conservative is conservative backfill (Mu'alem and Feitelson, TPDS 2001). A new
 // job gets the earliest slot that moves no other. After jobs end, each waiting job
-// in turn moves to an earlier slot if there is one. No job ever moves later.
+// in turn moves to an earlier slot if there is one. No job moves later unless nodes go down or come back.
 type Conservative struct {
 	// Depth is how many waiting jobs hold a slot; the rest wait for one. Zero means all.
 	// Each end can move every slot, so a long queue is slow without it.
@@ -30,13 +30,22 @@ func (b *booking) end() models.Time { return b.start.Add(b.job.Limit()) }
 
 // Schedule implements sim.Policy.
 func (p *Conservative) Schedule(c *sim.Cluster) {
-	if p.calendar == nil {
-		p.calendar = newCalendar(c)
+	if p.calendar == nil || c.Upset() { // no promise survives a change of nodes
+		p.calendar, p.booked = newCalendar(c), nil
+	} else {
+		for _, j := range c.Ended() {
+			p.calendar.change(j.Allocation(), j.Start(), j.Due(), -1)
+		}
 	}
-	for _, j := range c.Ended() {
-		p.calendar.change(j.Allocation(), j.Start(), j.Due(), -1)
+	if len(c.Withdrawn()) > 0 {
+		p.booked = slices.DeleteFunc(p.booked, func(b booking) bool {
+			if b.job.State().Ended() {
+				p.calendar.change(b.place, b.start, b.end(), -1)
+			}
+			return b.job.State().Ended()
+		})
 	}
-	if len(c.Ended()) > 0 {
+	if len(c.Ended())+len(c.Withdrawn()) > 0 {
 		for i := range p.booked {
 			p.bringForward(c, &p.booked[i])
 		}

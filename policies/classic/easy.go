@@ -23,13 +23,14 @@ type EASY struct {
 
 // Schedule implements sim.Policy.
 func (e *EASY) Schedule(c *sim.Cluster) {
-	if e.aside == nil {
-		e.future.pool, e.aside = c.Free().Clone(), c.Free().Clone()
+	if e.aside == nil || c.Upset() {
+		e.future, e.aside, e.settled = newFuture(c), c.Free().Clone(), false
+	} else {
+		for _, j := range c.Ended() {
+			e.future.remove(j)
+		}
 	}
-	for _, j := range c.Ended() {
-		e.future.remove(j)
-		e.settled = false
-	}
+	e.settled = e.settled && len(c.Ended())+len(c.Withdrawn()) == 0
 	head := c.Head()
 	for head != nil && c.TryStart(head) {
 		e.future.add(head)
@@ -52,6 +53,8 @@ func (e *EASY) Schedule(c *sim.Cluster) {
 	}
 	if c.Recording() {
 		e.future.seek(head.Demand())
+	}
+	if c.Recording() && !e.future.hopeless {
 		c.Reserve(head, e.future.at, c.Place(head.Demand(), e.future.pool))
 	}
 }
@@ -98,6 +101,9 @@ func (e *EASY) gap(c *sim.Cluster) time.Duration {
 // It tries the placement's own choice, then its choice away from the head's planned nodes.
 func (e *EASY) placeBeside(c *sim.Cluster, head, d *sim.Demand) sim.Allocation {
 	then := e.future.pool
+	if e.future.hopeless {
+		return c.Place(d, c.Free())
+	}
 	if !then.Total().Covers(head.Total().Plus(d.Total())) {
 		return nil
 	}

@@ -18,6 +18,17 @@ type future struct {
 	gone int
 	// sought is the demand for which at is known to be the shadow time.
 	sought *sim.Demand
+	// hopeless says that it needs nodes that are down, so there is no promise to keep.
+	hopeless bool
+}
+
+func newFuture(c *sim.Cluster) future {
+	f := future{pool: c.Free().Clone()}
+	for _, j := range c.Running() {
+		f.pool.Give(j.Allocation())
+		f.add(j)
+	}
+	return f
 }
 
 type dueJob struct {
@@ -66,7 +77,11 @@ func (f *future) seek(d *sim.Demand) {
 			f.pool.Take(f.jobs[f.gone-1].job.Allocation())
 		}
 	}
+	f.hopeless = false
 	for fits := false; !fits; fits = f.pool.Fits(d) {
+		if f.hopeless = f.gone == len(f.jobs); f.hopeless {
+			return
+		}
 		for f.at = f.jobs[f.gone].due; f.gone < len(f.jobs) && f.jobs[f.gone].due == f.at; f.gone++ {
 			f.pool.Give(f.jobs[f.gone].job.Allocation())
 		}

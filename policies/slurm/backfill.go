@@ -1,6 +1,8 @@
 package slurm
 
 import (
+	"slices"
+
 	"dryrack.example/dryrack/internal/bitset"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/sim"
@@ -9,27 +11,30 @@ import (
 // backfill runs backfill passes. Each plans from nothing.
 type backfill struct {
 	*state
-	plan       plan
-	caps       caps
-	candidates bitset.Set
-	clean      bitset.Set // nodes that can take a job now
-	atOnce     bitset.Set
-	published  map[*sim.Job]bool // jobs with a published reservation, and whether this pass renewed it
+	plan               plan
+	caps               caps
+	within, candidates bitset.Set
+	clean              bitset.Set // nodes that can take a job now
+	atOnce             bitset.Set
+	published          map[*sim.Job]bool // jobs with a published reservation, and whether this pass renewed it
+	bookings           []booking
 
 	now             seconds
 	tested, started int
 	reserved        []int // by partition
 	raised, full    bool
 	hope            hope
-	explainedAt     stamp
+	// round changes with each pass and each eviction.
+	round       int
+	explainedAt stamp
 	memory
 }
 
 func newBackfill(s *state) *backfill {
 	nodes := len(s.onNode)
 	return &backfill{
-		state: s, caps: caps{s.settings, map[capKey]int{}}, reserved: make([]int, len(s.partitions)),
-		candidates: bitset.New(nodes), clean: bitset.New(nodes), atOnce: bitset.New(nodes), published: map[*sim.Job]bool{},
+		state: s, caps: caps{s.settings, map[capKey]int{}}, reserved: make([]int, len(s.partitions)), published: map[*sim.Job]bool{},
+		within: bitset.New(nodes), candidates: bitset.New(nodes), clean: bitset.New(nodes), atOnce: bitset.New(nodes),
 	}
 }
 
@@ -37,7 +42,8 @@ func newBackfill(s *state) *backfill {
 // job or raises a planned start to the trial time. It stops as soon as no further job can
 // start, unless that answer is wanted and still open, or reservations are being recorded.
 func (b *backfill) pass(now seconds, answerWanted bool) bool {
-	if len(b.queue) == 0 {
+	q := &b.queue
+	if len(q.entries) == 0 {
 		return false
 	}
 	if last := &b.fruitless; last.stamp == b.stamp() && now < last.until && (last.answered || !answerWanted) {
@@ -45,96 +51,159 @@ func (b *backfill) pass(now seconds, answerWanted bool) bool {
 	}
 	b.begin(now)
 	i, answered := 0, true
-	for ; i < len(b.queue) && b.tested < b.maxTest && !b.full && !reached(b.started, b.maxStart); i++ {
+	for ; i < len(q.entries) && b.tested < b.maxTest && !b.full && !reached(b.started, b.maxStart); i++ {
 		if (!answerWanted || b.raised || b.started > 0) && !b.c.Recording() && !b.hopeFrom(i) {
 			answered = b.raised
 			break
 		}
-		if e := &b.queue[i]; b.caps.admit(e) && !b.droppedAlike(e) {
-			b.try(e)
-		}
+		b.consider(q.entries[i])
 	}
 	if b.started > 0 {
-		b.sweep(i)
+		q.sweep(i)
 	} else {
 		b.fruitless = fruitless{b.stamp(), b.steadyUntil, b.raised, answered}
 	}
 	b.explainWaits()
-	if b.c.Recording() {
+	if len(b.published) > 0 {
 		b.withdrawLapsed()
 	}
 	return b.raised || b.started > 0
 }
 
 func (b *backfill) begin(now seconds) {
-	b.now, b.tested, b.started, b.raised, b.full, b.hope = now, 0, 0, false, false, hope{}
-	b.plan.reset(b.floor(now), b.floor(now+b.window), b.all)
+	b.now, b.tested, b.started, b.raised, b.full, b.hope, b.bookings = now, 0, 0, false, false, hope{}, b.bookings[:0]
+	b.passes, b.round = b.passes+1, b.round+1
+	b.plan.reset(b.floor(now), b.floor(now+b.window), b.up)
 	b.forgetDrops()
 	b.beginSteady()
 	b.caps.reset()
 	clear(b.reserved)
-	copy(b.clean, b.all)
+	copy(b.clean, b.up)
 	b.removeCleaning(b.clean, now)
 }
 
 func (b *backfill) floor(t seconds) seconds { return t - t%b.resolution }
 
-// try starts e, reserves nodes for it, or drops it for this pass.
-func (b *backfill) try(e *entry) {
-	sh, counted := e.shape, false
-	within := b.partitions[sh.demand.Partition()]
+// planned returns the shape with which e is planned.
+func (b *backfill) planned(e *entry) *shape {
+	if e.over != nil && b.exposed > 0 {
+		return e.over
+	}
+	return e.shape
+}
+
+// consider tries e, unless something hides it from this pass.
+func (b *backfill) consider(e *entry) {
+	a := e.array
+	if !e.waiting || a != nil && len(e.entries) == 1 && (a.during(b.passes).stuck || a.reserved > 0 && a.reserved >= b.arrayReserve) {
+		return
+	}
+	reserved := false
+	if sh := b.planned(e); e.stopper() == nil && b.confine(b.within, b.all, e, b.now) && b.caps.admit(e) && !b.droppedAlike(e, sh) {
+		reserved = b.try(e, sh)
+	}
+	if a != nil && reserved {
+		a.reserved++
+	} else if a != nil && e.waiting {
+		a.stuck = true
+	}
+}
+
+// try starts e, reserves nodes for it and reports so, or drops it for this pass.
+func (b *backfill) try(e *entry, sh *shape) bool {
+	counted := false
 	for trial, slot := b.now, 0; ; {
-		retry, beyond := b.plan.narrow(b.candidates, within, slot, trial+e.limit)
-		if trial == b.now && beyond < b.plan.slots() {
-			b.steadyBefore(b.plan.edges[beyond] - e.limit)
-		}
+		retry, retrySlot := b.narrow(e, trial, slot)
 		start, released := never, -1
 		if b.candidates.Count() >= sh.nodes {
 			if !counted {
 				b.tested, counted = b.tested+1, true
 			}
-			start, released = b.earliestFit(sh)
+			start, released = b.earliestFit(e, sh)
 		}
 		if start < trial {
 			start, b.raised = trial, true
 		}
-		if start == b.now {
-			b.choose(sh, b.atOnce, -1)
-			b.start(e)
-			b.started, b.hope.job = b.started+1, nil
-			b.forgetDrops()
-			return
-		}
-		if retry > 0 && start > b.plan.edges[retry] {
-			trial, slot = b.plan.edges[retry], retry
+		switch {
+		case start == b.now:
+			return b.startNow(e)
+		case start > retry:
+			trial, slot = retry, retrySlot
 			continue
-		}
-		if start > b.now+b.window {
+		case start > b.now+b.window:
 			b.steadyBefore(start - b.window)
-			b.noteDrop(e, counted)
-			return
+			b.noteDrop(e, sh, counted)
+			return false
+		case !b.mayReserve(e, b.now) || e.qos != nil && e.qos.NoReserve || reached(b.reserved[e.partition.number], b.partitionReserve):
+			return false
+		case released < 0:
+			b.choose(e, sh, b.atOnce, -1)
+		default:
+			b.choose(e, sh, b.candidates, released)
 		}
-		if !b.mayReserve(e, b.now) || reached(b.reserved[sh.demand.Partition()], b.partitionReserve) {
-			return
-		}
-		if released < 0 {
-			b.choose(sh, b.atOnce, -1)
-		} else {
-			b.choose(sh, b.candidates, released)
-		}
-		from := b.floor(start)
-		to := max(b.floor(start+e.limit), from+b.resolution)
+		from, to := b.span(e, start)
 		b.steadyFor(from, to)
-		if !b.plan.clashes(b.selector.chosen, from, to) {
-			b.reserve(e, start, from, to)
-			return
+		if copy(b.atOnce, b.selector.chosen); !b.plan.clashes(b.atOnce, from, to) && b.bar(b.atOnce, e, start, start+e.limit) == nil {
+			return b.reserve(e, start, from, to)
 		}
 		trial, slot = start, b.plan.slotAt(start)
 	}
 }
 
+// narrow sets the candidates for e at the trial time, which lies in that slot. It returns the retry time, or never, and its slot.
+func (b *backfill) narrow(e *entry, trial seconds, slot int) (retry seconds, retrySlot int) {
+	retrySlot, beyond := b.plan.narrow(b.candidates, b.within, slot, trial+e.limit)
+	if trial == b.now && beyond < b.plan.slots() {
+		b.steadyBefore(b.plan.edges[beyond] - e.limit)
+	}
+	if retrySlot == 0 && b.version >= roundsEndsUp && beyond+1 < b.plan.slots() {
+		retrySlot = beyond + 1
+	}
+	if retry = never; retrySlot > 0 {
+		retry = b.plan.edges[retrySlot]
+	}
+	if len(b.reservations) > 0 {
+		if r := b.bar(b.candidates, e, trial, trial+e.limit); r != nil && r.end < retry && r.end <= b.now+b.window {
+			retry, retrySlot = r.end, b.plan.slotAt(r.end)
+		}
+	}
+	return retry, retrySlot
+}
+
+// span returns the rounded times of a reservation for e.
+func (b *backfill) span(e *entry, start seconds) (from, to seconds) {
+	if from, to = b.floor(start), b.floor(start+e.limit); b.version >= roundsEndsUp {
+		to = roundUp(start+e.limit, b.resolution)
+	}
+	return from, max(to, from+b.resolution)
+}
+
+// startNow starts e on the nodes that are free at once. If its victims have a grace time, it reserves their nodes instead.
+func (b *backfill) startNow(e *entry) (reserved bool) {
+	if b.fitsNow(e.shape, b.atOnce) {
+		b.choose(e, e.shape, b.atOnce, -1)
+	} else {
+		free := b.makeRoom(e, b.atOnce, b.now)
+		// What a victim frees can give others a chance again.
+		b.hope, b.round = hope{}, b.round+1
+		if b.forgetDrops(); !free {
+			b.steadyBefore(b.now)
+			from, to := b.span(e, b.now)
+			return b.reserve(e, b.now, from, to)
+		}
+	}
+	limit := e.limit
+	if limit < e.fullLimit {
+		limit = e.stretch(b.now, min(b.plan.clearUntil(b.selector.chosen), b.clearUntil(b.selector.chosen, e)))
+	}
+	b.start(e, b.now, limit, "backfill")
+	b.started, b.hope.job = b.started+1, nil
+	b.forgetDrops()
+	return false
+}
+
 // earliestFit returns when sh fits on the candidates, or never, and the last job released by then.
-func (b *backfill) earliestFit(sh *shape) (start seconds, released int) {
+func (b *backfill) earliestFit(e *entry, sh *shape) (start seconds, released int) {
 	b.atOnce.SetBoth(b.candidates, b.clean)
 	if b.fitsNow(sh, b.atOnce) {
 		return b.now, -1
@@ -142,21 +211,32 @@ func (b *backfill) earliestFit(sh *shape) (start seconds, released int) {
 	if released = b.releases.get(b.state, sh, b.candidates); released < 0 {
 		return never, -1
 	}
-	if start = b.running[released].end; start <= b.now {
-		start = max(start+b.killWait+b.overTimeLimit, b.now+1)
+	last := released
+	if b.version >= startsOnOwnNodes {
+		b.choose(e, sh, b.candidates, released)
+		for last > 0 && !b.running[last].on(b.selector.chosen) {
+			last--
+		}
+	}
+	r := b.running[last]
+	if start = r.end; start <= b.now {
+		start = max(start+b.killWait+r.entry.partition.overTime, b.now+1)
 	}
 	return start, released
 }
 
-func (b *backfill) reserve(e *entry, start, from, to seconds) {
+func (b *backfill) reserve(e *entry, start, from, to seconds) bool {
 	if b.full = b.plan.made >= b.planSlots; b.full {
-		return
+		return false
 	}
 	b.plan.reserve(b.selector.chosen, from, to)
-	b.reserved[e.shape.demand.Partition()]++
+	b.reserved[e.partition.number]++
 	b.forgetDrops()
 	b.hope.dashIfOn(b.selector.chosen)
 	if b.c.Recording() {
+		b.bookings = append(b.bookings, booking{e.job, from, slices.Clone(b.selector.chosen)})
+	}
+	if b.c.Watched(e.job) && !b.published[e.job] {
 		b.placed = b.placed[:0]
 		for _, pick := range b.selector.picks {
 			b.placed = append(b.placed, sim.Share{Node: pick.node})
@@ -164,38 +244,18 @@ func (b *backfill) reserve(e *entry, start, from, to seconds) {
 		b.c.Reserve(e.job, b.clock.time(start), b.placed)
 		b.published[e.job] = true
 	}
+	return true
 }
 
 // withdrawLapsed withdraws the published reservations that this pass did not renew.
 func (b *backfill) withdrawLapsed() {
 	renewed := make(map[*sim.Job]bool, len(b.published))
-	for i := range b.queue {
-		j := b.queue[i].job
-		if again, had := b.published[j]; again {
-			renewed[j] = false
+	for _, e := range b.queue.entries {
+		if again, had := b.published[e.job]; again {
+			renewed[e.job] = false
 		} else if had {
-			b.c.Reserve(j, models.Never, nil)
+			b.c.Reserve(e.job, models.Never, nil)
 		}
 	}
 	b.published = renewed
-}
-
-// explainWaits states what holds back each job within the pass's reach when it fits.
-// One that fits now was refused for a reservation; any other must wait for the next pass.
-func (b *backfill) explainWaits() {
-	if b.stamp() == b.explainedAt {
-		return
-	}
-	b.explainedAt = b.stamp()
-	b.caps.reset()
-	for i := range min(len(b.queue), b.maxTest) {
-		switch e := &b.queue[i]; {
-		case !b.caps.admit(e):
-			b.explain(e, sim.Priority)
-		case b.c.Fits(e.shape.demand) && i > 0:
-			b.explain(e, sim.Reservation)
-		default:
-			b.explain(e, sim.SchedulerCycle)
-		}
-	}
 }

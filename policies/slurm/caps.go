@@ -19,7 +19,7 @@ func (k *caps) admit(e *entry) bool {
 	if k.maxUser|k.maxPartition|k.maxAssociation|k.maxUserPartition == 0 {
 		return true
 	}
-	user, partition := e.job.User(), e.shape.demand.Partition()
+	user, partition := e.job.User(), e.partition.number
 	limits := [...]int{k.maxUser, k.maxPartition, k.maxAssociation, k.maxUserPartition}
 	keys := [...]capKey{{0, user, "", 0}, {1, "", "", partition}, {2, user, e.job.Account(), 0}, {3, user, "", partition}}
 	for i, limit := range limits {

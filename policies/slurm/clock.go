@@ -11,9 +11,10 @@ import (
 type seconds int64
 
 const (
-	minute seconds = 60
-	year           = 365 * 24 * 60 * minute
-	never  seconds = math.MaxInt64 / 2
+	minute  seconds = 60
+	year            = 365 * 24 * 60 * minute
+	century         = 100 * year
+	never   seconds = math.MaxInt64 / 2
 )
 
 // clock converts between the run's time and the controller's.

@@ -53,17 +53,29 @@ func (s *state) lastReleased(sh *shape, candidates bitset.Set) int {
 // on the candidates: -1 if none need end, len(s.running) if there is never room.
 func (s *state) roomAfter(sh *shape, candidates bitset.Set) int {
 	s.refreshReady(sh)
+	if sh.nodes == 1 || len(s.selector.islands) <= 1 {
+		return s.roomOn(sh, candidates)
+	}
+	needed := len(s.running)
+	s.selector.island(candidates, func(nodes bitset.Set) bool {
+		needed = min(needed, s.roomOn(sh, nodes))
+		return false
+	})
+	return needed
+}
+
+func (s *state) roomOn(sh *shape, candidates bitset.Set) int {
 	needed := -1
 	for i := range sh.views {
 		v := &sh.views[i]
-		missing := v.atLeast - v.usable.CountBoth(candidates)
+		missing := v.atLeast - v.placesNow(candidates)
 		for k := 0; missing > 0; k++ {
 			if k == len(v.ready) {
 				return len(s.running)
 			}
-			if candidates.Has(v.ready[k].node) {
-				if missing--; missing == 0 {
-					needed = max(needed, v.ready[k].after.at)
+			if r := &v.ready[k]; candidates.Has(int(r.node)) {
+				if missing -= int(r.gain); missing <= 0 {
+					needed = max(needed, r.after.at)
 				}
 			}
 		}
@@ -89,13 +101,4 @@ func (s *state) nextOn(candidates bitset.Set, i int) int {
 		i++
 	}
 	return i
-}
-
-func (r *runner) on(nodes bitset.Set) bool {
-	for _, node := range r.nodes { //nolint:modernize // ContainsFunc is not inlined, and this is the hottest loop
-		if nodes.Has(node) {
-			return true
-		}
-	}
-	return false
 }

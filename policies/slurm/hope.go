@@ -13,7 +13,7 @@ import (
 type hope struct {
 	job   *sim.Job
 	shape *shape
-	// from is a place in the queue before which no job has a chance.
+	// from is a place in the queue before which no job has a chance. It is the hope's own, if that was found by job.
 	from int
 }
 
@@ -24,16 +24,22 @@ func (h *hope) dashIfOn(reserved bitset.Set) {
 	}
 }
 
+// chance is a limit above which no job of a shape can start in one pass, as of one version of its plan.
+type chance struct {
+	round, version int
+	longest        seconds
+}
+
 // hopeFrom reports whether any job from queue position i on might start in this pass.
 func (b *backfill) hopeFrom(i int) bool {
-	switch next := b.queue[i].job; {
-	case b.hope.job != nil && !b.c.Before(b.hope.job, next):
-	case len(b.c.Demands()) <= b.fewDemands:
-		b.hopeByDemand(next)
-	default:
+	h, next := &b.hope, b.queue.entries[i].job
+	switch byDemand := b.queue.plain && len(b.c.Demands()) <= b.fewDemands; {
+	case !byDemand && (h.job == nil || h.from < i):
 		b.hopeByJob(i)
+	case byDemand && (h.job == nil || b.c.Before(h.job, next)):
+		b.hopeByDemand(next)
 	}
-	return b.hope.job != nil
+	return h.job != nil
 }
 
 // hopeByDemand asks once for each demand, however long the queue.
@@ -43,8 +49,10 @@ func (b *backfill) hopeByDemand(next *sim.Job) {
 		if !b.c.Fits(d) {
 			continue
 		}
-		sh := b.shapeOf(d)
-		longest := b.longestNow(sh)
+		sh, longest := b.shapeOf(d, class{}), models.Unlimited
+		if most := b.longestNow(sh); most != never {
+			longest = time.Duration(most) * time.Second
+		}
 		if d == next.Demand() && next.Limit() <= longest {
 			b.hope.job, b.hope.shape = next, sh
 			return
@@ -55,26 +63,35 @@ func (b *backfill) hopeByDemand(next *sim.Job) {
 	}
 }
 
-// hopeByJob walks the queue once in a pass, which is quicker where most requests differ.
+// hopeByJob walks the queue once in a pass, in whatever order it is.
 func (b *backfill) hopeByJob(i int) {
 	h := &b.hope
-	for h.job, h.from = nil, max(h.from, i); h.from < len(b.queue); h.from++ {
-		if e := &b.queue[h.from]; b.c.Fits(e.shape.demand) && e.job.Limit() <= b.longestNow(e.shape) {
-			h.job, h.shape = e.job, e.shape
+	for h.job, h.from = nil, max(h.from, i); h.from < len(b.queue.entries); h.from++ {
+		e := b.queue.entries[h.from]
+		sh := b.planned(e)
+		k := &sh.chance
+		if k.round == b.round && e.limit > k.longest { // a chance only shrinks within a pass
+			continue
+		}
+		if k.round != b.round || k.version != b.revision {
+			*k = chance{b.round, b.revision, b.longestNow(sh)}
+		}
+		if e.limit <= k.longest && e.waiting && e.stopper() == nil {
+			h.job, h.shape = e.job, sh
 			return
 		}
 	}
 }
 
 // longestNow returns a limit above which no job of shape sh can start now.
-func (b *backfill) longestNow(sh *shape) time.Duration {
+func (b *backfill) longestNow(sh *shape) seconds {
 	copy(b.candidates, b.clean)
 	for slot := range b.plan.slots() {
 		b.candidates.SetBoth(b.candidates, b.plan.free(slot))
 		if !b.fitsNow(sh, b.candidates) {
 			gap := max(b.plan.edges[slot]-b.now-1, 0)
-			return time.Duration(gap-gap%minute) * time.Second
+			return gap - gap%minute
 		}
 	}
-	return models.Unlimited
+	return never
 }

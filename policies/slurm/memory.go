@@ -9,18 +9,18 @@ import (
 // memory lets a backfill pass skip work whose result is known. In a long queue most jobs
 // are dropped just as the one before was, and most passes repeat the one before.
 type memory struct {
-	// version changes whenever the plan or the running jobs do.
-	version int
+	// revision changes whenever the plan or the running jobs do.
+	revision int
 	// steadyUntil is the first time at which this pass, from the same state, might go another way.
 	steadyUntil seconds
 	fruitless   fruitless
 	releases    releases
 }
 
-// stamp tells states apart: jobs leave the queue only by changing a node.
-type stamp struct{ changes, queued int }
+// stamp tells states apart.
+type stamp struct{ changes, queue int }
 
-func (s *state) stamp() stamp { return stamp{s.changes(), len(s.queue)} }
+func (s *state) stamp() stamp { return stamp{s.changes(), s.queue.version} }
 
 // fruitless is a pass that started nothing. Another from the same state, before until, would do the same.
 type fruitless struct {
@@ -38,29 +38,30 @@ type drops struct {
 
 type drop struct {
 	limit  seconds
+	lane   int
 	tested bool
 }
 
 // mostDrops keeps the list quick to search. Users' limits cluster on a few values.
 const mostDrops = 16
 
-func (m *memory) forgetDrops() { m.version++ }
+func (m *memory) forgetDrops() { m.revision++ }
 
-func (m *memory) noteDrop(e *entry, tested bool) {
-	d := &e.shape.drops
-	if d.version != m.version {
-		d.version, d.limits = m.version, d.limits[:0]
+func (m *memory) noteDrop(e *entry, sh *shape, tested bool) {
+	d := &sh.drops
+	if d.version != m.revision {
+		d.version, d.limits = m.revision, d.limits[:0]
 	}
 	if len(d.limits) < mostDrops {
-		d.limits = append(d.limits, drop{e.limit, tested})
+		d.limits = append(d.limits, drop{e.limit, e.lane, tested})
 	}
 }
 
 // droppedAlike drops e if a job of its shape and limit was dropped from this same plan.
-func (b *backfill) droppedAlike(e *entry) bool {
-	if d := &e.shape.drops; d.version == b.version {
+func (b *backfill) droppedAlike(e *entry, sh *shape) bool {
+	if d := &sh.drops; d.version == b.revision {
 		for _, earlier := range d.limits {
-			if earlier.limit == e.limit {
+			if earlier.limit == e.limit && earlier.lane == e.lane && e.reservation == "" {
 				if earlier.tested {
 					b.tested++
 				}
@@ -98,8 +99,11 @@ func (m *releases) get(s *state, sh *shape, candidates bitset.Set) int {
 func (m *memory) steadyBefore(t seconds) { m.steadyUntil = min(m.steadyUntil, t) }
 
 func (b *backfill) beginSteady() {
-	if b.steadyUntil = never; b.minAgeReserve > 0 {
+	if b.steadyUntil = never; b.minAgeReserve > 0 || b.minPriorityReserve > 0 {
 		b.steadyBefore(b.now)
+	}
+	if len(b.reservations) > 0 {
+		b.steadyBefore(b.reservations[0].start - b.window - b.longest)
 	}
 	if len(b.running) > 0 { // a job past its limit is planned from the time of the pass
 		b.steadyBefore(b.running[0].end)

@@ -110,3 +110,13 @@ func (p *plan) merge(slot int) {
 		p.sets = slices.Delete(p.sets, slot*p.words, (slot+1)*p.words)
 	}
 }
+
+// clearUntil returns when the first reservation of one of nodes begins, or never.
+func (p *plan) clearUntil(nodes bitset.Set) seconds {
+	for slot := range p.slots() {
+		if nodes.CountBoth(p.free(slot)) < nodes.Count() {
+			return p.edges[slot]
+		}
+	}
+	return never
+}

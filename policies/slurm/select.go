@@ -1,6 +1,8 @@
 package slurm
 
 import (
+	"slices"
+
 	"dryrack.example/dryrack/internal/bitset"
 	"dryrack.example/dryrack/models"
 )
@@ -11,8 +13,10 @@ type selector struct {
 	// sameWeightTo is, for each node, the first later node with another weight.
 	sameWeightTo []int
 	mostCPUs     models.CPUs
+	topology
 
 	scratch bitset.Set
+	room    []int32 // the places on each node for a job that may split
 	chosen  bitset.Set
 	picks   []pick
 }
@@ -22,9 +26,19 @@ type pick struct {
 	need models.Resources
 }
 
+// search is the choice of nodes for one part of a job.
+type search struct {
+	*state
+	shape    *shape
+	view     *view
+	usable   bitset.Set
+	left     int // places still needed
+	released int
+}
+
 func newSelector(cluster *models.Cluster) selector {
 	n := len(cluster.Nodes)
-	x := selector{weights: make([]int, n), sameWeightTo: make([]int, n), scratch: bitset.New(n), chosen: bitset.New(n)}
+	x := selector{weights: make([]int, n), sameWeightTo: make([]int, n), topology: newTopology(cluster), scratch: bitset.New(n), chosen: bitset.New(n)}
 	for i := n - 1; i >= 0; i-- {
 		x.weights[i], x.sameWeightTo[i] = cluster.Nodes[i].Weight, i+1
 		if i+1 < n && x.weights[i] == x.weights[i+1] {
@@ -35,52 +49,90 @@ func newSelector(cluster *models.Cluster) selector {
 	return x
 }
 
-// choose selects sh's nodes among the candidates, as if the running jobs up to
-// index released had ended (-1 for none). There must be enough of them.
-func (s *state) choose(sh *shape, candidates bitset.Set, released int) {
+// choose selects e's nodes among the candidates, as if the running jobs up to
+// index released had ended (-1 for none). There must be enough of them for sh.
+func (s *state) choose(e *entry, sh *shape, candidates bitset.Set, released int) {
 	x := &s.selector
+	if sh.nodes > 1 && len(x.islands) > 1 {
+		candidates = x.island(candidates, func(nodes bitset.Set) bool {
+			return sh.fitsOn(nodes) || released >= 0 && s.roomOn(sh, nodes) <= released
+		})
+	}
 	clear(x.chosen)
 	x.picks = x.picks[:0]
 	for i := range sh.views {
-		v, usable := &sh.views[i], x.scratch
-		copy(usable, v.usable)
+		v := &sh.views[i]
+		f := search{s, sh, v, x.scratch, v.Nodes, released}
+		copy(f.usable, v.usable)
+		x.room = append(x.room[:0], v.room...)
 		for k := 0; released >= 0 && k < len(v.ready) && v.ready[k].after.at <= released; k++ {
-			usable.Add(v.ready[k].node)
+			if f.usable.Add(int(v.ready[k].node)); v.room != nil {
+				x.room[v.ready[k].node] += v.ready[k].gain
+			}
 		}
-		usable.SetBoth(usable, candidates)
-		usable.RemoveAll(x.chosen)
-		// Without GPUs, runs are measured in free CPUs. If each usable node has the same, counting will do.
-		byCPUs := v.Each.GPUs == 0 && v.Each.CPUs > 0 && v.Each.CPUs < x.mostCPUs
-		for left := v.Nodes; left > 0; {
-			from, to := s.bestRun(usable, left, byCPUs, released)
-			if byCPUs && sh.nodes == 1 {
-				from = s.fewestCPUs(from, to, released)
+		f.usable.SetBoth(f.usable, candidates)
+		f.usable.RemoveAll(x.chosen)
+		switch {
+		case e.partition.LeastLoaded:
+			f.byLoad()
+		case len(x.leaves) > 0:
+			f.byLeaves()
+		default:
+			f.byRuns()
+		}
+	}
+}
+
+func (f *search) places(node int) int {
+	if f.view.room == nil {
+		return 1
+	}
+	return int(f.selector.room[node])
+}
+
+func (f *search) take(node int) {
+	x, places := &f.selector, min(f.places(node), f.left)
+	f.usable.Remove(node)
+	x.chosen.Add(node)
+	x.picks, f.left = append(x.picks, pick{node, f.view.Each.Times(places)}), f.left-places
+}
+
+func (f *search) byRuns() {
+	// Without GPUs, runs are measured in free CPUs. If each usable node has the same, counting will do.
+	each := f.view.Each
+	byCPUs := each.GPUs == 0 && each.CPUs > 0 && each.CPUs < f.selector.mostCPUs
+	for f.left > 0 {
+		from, to := f.bestRun(byCPUs)
+		if byCPUs && (f.shape.nodes == 1 || f.view.room != nil) {
+			if node := f.fewestCPUs(from, to); node >= 0 {
+				from = node
 			}
-			for node := from; node < to && left > 0; node++ {
-				usable.Remove(node)
-				x.chosen.Add(node)
-				x.picks = append(x.picks, pick{node, v.Each})
-				left--
-			}
+		}
+		for node := from; node < to && f.left > 0; node++ {
+			f.take(node)
 		}
 	}
 }
 
 // bestRun returns the run of usable neighbours to take from: the lightest; then
-// the smallest that holds all nodes still needed, or else the largest; then the first.
-func (s *state) bestRun(usable bitset.Set, needed int, byCPUs bool, released int) (bestFrom, bestTo int) {
-	x := &s.selector
+// the smallest that holds all that is still needed, or else the largest; then the first.
+func (f *search) bestRun(byCPUs bool) (bestFrom, bestTo int) {
+	x := &f.selector
 	var bestSize int64
-	for from := usable.Next(0); from >= 0; {
-		to := min(usable.NextGap(from), x.sameWeightTo[from])
-		size := int64(to - from)
+	bestHolds := false
+	for from := f.usable.Next(0); from >= 0; {
+		to := min(f.usable.NextGap(from), x.sameWeightTo[from])
+		size, places := int64(to-from), to-from
+		for node := from; f.view.room != nil && node < to; node++ {
+			places += f.places(node) - 1
+		}
 		if byCPUs {
 			size = 0
 			for node := from; node < to; node++ {
-				size += int64(s.freeCPUs(node, released))
+				size += int64(f.freeCPUs(node))
 			}
 		}
-		holds, bestHolds := to-from >= needed, bestTo-bestFrom >= needed
+		holds := places >= f.left
 		var better bool
 		switch {
 		case bestTo == 0:
@@ -93,31 +145,53 @@ func (s *state) bestRun(usable bitset.Set, needed int, byCPUs bool, released int
 			better = holds && size < bestSize || !holds && size > bestSize
 		}
 		if better {
-			bestFrom, bestTo, bestSize = from, to, size
+			bestFrom, bestTo, bestSize, bestHolds = from, to, size, holds
 		}
-		from = usable.Next(to)
+		from = f.usable.Next(to)
 	}
 	return bestFrom, bestTo
 }
 
-func (s *state) fewestCPUs(from, to, released int) int {
-	best := from
-	for node := from + 1; node < to; node++ {
-		if s.freeCPUs(node, released) < s.freeCPUs(best, released) {
+// fewestCPUs returns the fullest node of a run that holds all that is still needed, or -1.
+func (f *search) fewestCPUs(from, to int) int {
+	best := -1
+	for node := from; node < to; node++ {
+		if f.places(node) >= f.left && (best < 0 || f.freeCPUs(node) < f.freeCPUs(best)) {
 			best = node
 		}
 	}
 	return best
 }
 
-func (s *state) freeCPUs(node, released int) models.CPUs {
-	free := s.pool.Free(node).CPUs
-	for _, r := range s.onNode[node] {
-		if released < 0 || r.at > released {
-			break
+// byLoad takes the lightest nodes, and of those the ones with the largest share of their CPUs free.
+func (f *search) byLoad() {
+	type loaded struct {
+		node int
+		free float64
+	}
+	var nodes []loaded
+	for node := f.usable.Next(0); node >= 0; node = f.usable.Next(node + 1) {
+		nodes = append(nodes, loaded{node, float64(f.freeCPUs(node)) / float64(max(f.hardware.Nodes[node].CPUs, 1))})
+	}
+	for weights := f.selector.weights; f.left > 0; {
+		best := 0
+		for i, n := range nodes {
+			if b := nodes[best]; weights[n.node] < weights[b.node] || weights[n.node] == weights[b.node] && n.free > b.free {
+				best = i
+			}
 		}
-		for _, share := range sharesOn(r.job.Allocation(), node) {
-			free += share.CPUs
+		f.take(nodes[best].node)
+		nodes = slices.Delete(nodes, best, best+1)
+	}
+}
+
+func (f *search) freeCPUs(node int) models.CPUs {
+	free := f.pool.Free(node).CPUs
+	for _, r := range f.onNode[node] {
+		if f.released >= 0 && r.at <= f.released || f.shape.class.evicts(r) {
+			for _, share := range sharesOn(r.allocation, node) {
+				free += share.CPUs
+			}
 		}
 	}
 	return free

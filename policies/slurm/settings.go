@@ -3,158 +3,140 @@ package slurm
 import (
 	"errors"
 	"fmt"
-	"math"
+	"maps"
 	"slices"
 	"strings"
-	"time"
 
-	"dryrack.example/dryrack/internal/quantity"
-	"dryrack.example/dryrack/internal/suggest"
+	"dryrack.example/dryrack/models"
 )
 
 // settings are Slurm's parameters. A cap of 0 is no cap.
 type settings struct {
+	version version
 	builtin bool
 	// phase is how long before the first submission the controller started; -1 draws it from the seed.
 	phase seconds
 
 	batchDelay, schedInterval           seconds
 	queueDepth, partitionDepth, maxMain int
+	deferred, epilog, limitStops        bool
 
 	interval, window, resolution, windowLinear, minAgeReserve seconds
 	maxTest, planSlots, maxStart, partitionReserve            int
 	maxUser, maxPartition, maxAssociation, maxUserPartition   int
+	minPriorityReserve, arrayReserve                          int
 
-	overTimeLimit, killWait seconds
+	overTimeLimit, killWait, reservationOverRun seconds
+	enforceLimits                               bool
+	enforcePartition                            string // "no", "any" or "all"
+
+	priority prioritySettings
+
+	preemptType              string // "none", "partition_prio" or "qos"
+	preemptMode              models.PreemptMode
+	youngestFirst            bool
+	exemptTime, requeueDelay seconds
 
 	// fewDemands is ours: up to how many distinct requests a pass searches by request. It changes no decision.
 	fewDemands int
 }
 
+type prioritySettings struct {
+	kind                                              string // "basic", "multifactor", or empty for the version's default
+	age, fairShare, size, partition, qos, association int
+	tres                                              map[models.TRES]float64
+	halfLife, period, maxAge                          seconds
+	favorSmall                                        bool
+	dampening                                         int
+	reset                                             string
+	flags                                             map[string]bool
+}
+
+// version is a release, such as 22_05_08 for 22.05.8.
+type version int
+
+// The releases from which the rules differ.
+const (
+	multifactorByDefault version = 23_11_00
+	roundsEndsUp         version = 24_11_00
+	// The change came within 25.05, in a release that is not known here.
+	startsOnOwnNodes version = 25_05_01
+)
+
 func defaults() settings {
+	const week = 7 * 24 * 60 * minute
 	return settings{
-		phase:      -1,
+		version: 22_05_08, phase: -1,
 		batchDelay: 3, schedInterval: 60, queueDepth: 100,
-		interval: 30, window: 1440 * minute, resolution: 60, maxTest: 500,
-		killWait: 30, fewDemands: 64,
+		interval: 30, window: 1440 * minute, resolution: 60, maxTest: 500, arrayReserve: 20,
+		killWait: 30, enforcePartition: "no", preemptType: "none", preemptMode: models.PreemptOff, requeueDelay: 120, fewDemands: 64,
+		priority: prioritySettings{
+			halfLife: week, period: 5 * minute, maxAge: week, dampening: 1, tres: map[models.TRES]float64{}, flags: map[string]bool{},
+		},
 	}
 }
 
-type parameter struct {
-	name string
-	// set is nil for a parameter that is accepted and has no effect, for the reason given.
-	set      func(value string) error
-	noEffect string
-}
+var errWindow = errors.New("lower it, or raise bf_window")
 
-func (s *settings) parameters() []parameter {
-	const (
-		instant = "a simulated pass takes no time"
-		batch   = "every job is a batch job, and there is no epilog"
-	)
-	return []parameter{
-		{name: "SchedulerType", set: s.setType},
-		{name: "batch_sched_delay", set: span(&s.batchDelay, time.Second, 0)},
-		{name: "sched_interval", set: span(&s.schedInterval, time.Second, 1)},
-		{name: "default_queue_depth", set: count(&s.queueDepth, 1)},
-		{name: "partition_job_depth", set: count(&s.partitionDepth, 0)},
-		{name: "sched_max_job_start", set: count(&s.maxMain, 0)},
-		{name: "bf_interval", set: s.setInterval},
-		{name: "bf_window", set: span(&s.window, time.Minute, minute)},
-		{name: "bf_window_linear", set: span(&s.windowLinear, time.Second, 0)},
-		{name: "bf_resolution", set: span(&s.resolution, time.Second, 1)},
-		{name: "bf_max_job_test", set: count(&s.maxTest, 1)},
-		{name: "bf_node_space_size", set: count(&s.planSlots, 2)},
-		{name: "bf_max_job_start", set: count(&s.maxStart, 0)},
-		{name: "bf_max_job_user", set: count(&s.maxUser, 0)},
-		{name: "bf_max_job_part", set: count(&s.maxPartition, 0)},
-		{name: "bf_max_job_assoc", set: count(&s.maxAssociation, 0)},
-		{name: "bf_max_job_user_part", set: count(&s.maxUserPartition, 0)},
-		{name: "bf_job_part_count_reserve", set: count(&s.partitionReserve, 0)},
-		{name: "bf_min_age_reserve", set: span(&s.minAgeReserve, time.Second, 0)},
-		{name: "OverTimeLimit", set: s.setOverTimeLimit},
-		{name: "KillWait", set: span(&s.killWait, time.Second, 0)},
-		{name: "phase", set: span(&s.phase, time.Second, 0)},
-		{name: "bf_continue", noEffect: instant},
-		{name: "bf_max_time", noEffect: instant},
-		{name: "bf_yield_interval", noEffect: instant},
-		{name: "bf_yield_sleep", noEffect: instant},
-		{name: "max_sched_time", noEffect: instant},
-		{name: "max_rpc_cnt", noEffect: instant},
-		{name: "defer", noEffect: batch},
-	}
-}
-
-// set applies one parameter. As in slurm.conf, the name's case does not matter.
-func (s *settings) set(name, value string) (note string, err error) {
-	if strings.EqualFold(name, "SchedulerParameters") { // as pasted from slurm.conf
-		name, value, _ = strings.Cut(value, "=")
-	}
-	all := s.parameters()
-	i := slices.IndexFunc(all, func(p parameter) bool { return strings.EqualFold(p.name, name) })
-	switch {
-	case i < 0:
-		var names []string
-		for _, p := range all {
-			names = append(names, p.name)
+// settle returns the site's settings with the parameters over them, and what there is to say about those.
+func settle(site *models.Site, parameters map[string]string) (s settings, notes []string, err error) {
+	s = defaults()
+	for i := 0; site != nil && i < len(site.Settings); i++ {
+		if _, err := s.adopt(site.Settings[i]); err != nil {
+			return s, nil, err
 		}
-		return "", suggest.Unknown("slurm parameter", name, names)
-	case all[i].set == nil:
-		return fmt.Sprintf("The slurm parameter %s has no effect: %s.", all[i].name, all[i].noEffect), nil
-	case value == "":
-		return "", fmt.Errorf("slurm parameter %s needs a value: write %s=VALUE", name, name)
 	}
-	if err := all[i].set(value); err != nil {
-		return "", fmt.Errorf("slurm parameter %s: %q %w", name, value, err)
-	}
-	return "", nil
-}
-
-func (s *settings) setType(value string) error {
-	switch strings.TrimPrefix(strings.ToLower(value), "sched/") {
-	case "builtin":
-		s.builtin = true
-	case "backfill":
-	default:
-		return errors.New("is not sched/backfill or sched/builtin")
-	}
-	return nil
-}
-
-func (s *settings) setInterval(value string) error {
-	if value == "-1" { // Slurm's way to switch backfill off
-		return s.setType("builtin")
-	}
-	return span(&s.interval, time.Second, 1)(value)
-}
-
-func (s *settings) setOverTimeLimit(value string) error {
-	if strings.EqualFold(value, "unlimited") || strings.EqualFold(value, "infinite") {
-		s.overTimeLimit = 100 * year
-		return nil
-	}
-	return span(&s.overTimeLimit, time.Minute, 0)(value)
-}
-
-func count(to *int, least int64) func(string) error {
-	return func(value string) error {
-		n, err := quantity.Count(value, least, math.MaxInt32)
-		*to = int(n)
-		return err
-	}
-}
-
-// span reads a duration, in which a bare number counts in Slurm's unit for that parameter.
-func span(to *seconds, unit time.Duration, least seconds) func(string) error {
-	return func(value string) error {
-		d, err := quantity.Duration(value, unit)
-		*to = seconds(d / time.Second)
-		switch {
-		case err != nil:
-			return err
-		case d%time.Second != 0 || *to < least || *to > year:
-			return fmt.Errorf("is out of range: it must be whole seconds, from %d s to a year", least)
+	ofSite := s.priority.weighted()
+	// Lists come first, since their further items stand as parameters of their own.
+	names := slices.SortedFunc(maps.Keys(parameters), func(a, b string) int {
+		if isList(a) != isList(b) {
+			return map[bool]int{true: -1, false: +1}[isList(a)]
 		}
-		return nil
+		return strings.Compare(a, b)
+	})
+	for _, name := range names {
+		effect, err := s.set(name, parameters[name])
+		if err != nil {
+			return s, nil, err
+		}
+		if effect != "" {
+			notes = append(notes, fmt.Sprintf("The slurm parameter %s is not modelled: %s.", name, effect))
+		}
 	}
+	if p := &s.priority; p.kind == "" {
+		if p.kind = "basic"; s.version >= multifactorByDefault || p.weighted() && !ofSite {
+			p.kind = "multifactor"
+		}
+	}
+	if s.priority.kind == "basic" && s.priority.weighted() {
+		notes = append(notes, "The priority weights have no effect under priority/basic: set PriorityType=priority/multifactor to use them.")
+	}
+	if s.planSlots == 0 {
+		s.planSlots = max(s.maxTest, 2)
+	}
+	if s.resolution > s.window {
+		err = fmt.Errorf("slurm parameter bf_resolution (%d s) exceeds bf_window (%d s): %w", s.resolution, s.window, errWindow)
+	}
+	return s, notes, err
+}
+
+// adopt applies a site's setting. One that is unknown is no error, as it is none to Slurm.
+func (s *settings) adopt(setting models.Setting) (effect string, err error) {
+	if _, known := s.find(setting.Name); !known {
+		return "it is unknown here, and ignored" + s.hint(setting.Name), nil
+	}
+	if effect, err = s.set(setting.Name, setting.Value); err != nil && setting.Where != "" {
+		err = fmt.Errorf("%s: %w", setting.Where, err)
+	}
+	return effect, err
+}
+
+// Check returns an error if the policy cannot read a site's setting, or else what is lost if it does not model it.
+func Check(setting models.Setting) (effect string, err error) {
+	s := defaults()
+	return s.adopt(setting)
+}
+
+func (p *prioritySettings) weighted() bool {
+	return p.age|p.fairShare|p.size|p.partition|p.qos|p.association != 0 || len(p.tres) > 0
 }

@@ -1,148 +1,164 @@
 package slurm
 
 import (
-	"cmp"
-	"slices"
-
 	"dryrack.example/dryrack/internal/bitset"
 	"dryrack.example/dryrack/models"
+	"dryrack.example/dryrack/policies/slurm/internal/fairshare"
+	"dryrack.example/dryrack/policies/slurm/internal/limit"
 	"dryrack.example/dryrack/sim"
 )
-
-// limitCheck is how often the controller looks for jobs past their limits.
-const limitCheck seconds = 30
 
 // state is what both schedulers know: the queue, the running jobs and the nodes.
 type state struct {
 	*settings
+	site
 	c     *sim.Cluster
 	clock clock
 
-	queue []entry
-	// running is in order of planned end, and onNode holds the same jobs by node.
-	running  []*runner
-	onNode   [][]*runner
-	numbered bool // runner.at is up to date
+	tasks   map[*sim.Job]*task
+	arrays  map[string]*array
+	serials int
+	queue   queue
+	passes  int
+	// longest is the longest limit so far.
+	longest seconds
+
+	multifactor, bySubmission, onlyRises, accruesAlways bool
+
+	tree *fairshare.Tree // nil if nothing goes by associations
+	book *limit.Book
+	// lastTick is when priorities were last worked out.
+	lastTick seconds
+
+	runners
+	calendar
+	preemption
 
 	// pool mirrors what is free. Unlike the cluster's own it can be changed, and changed back.
-	pool *sim.Pool
+	pool, empty *sim.Pool
 	// touched lists the nodes that changed, so that a view catches up only on those.
 	// Its first entry is change number forgotten.
 	touched   []int
 	forgotten int
-	shapes    map[*sim.Demand]*shape
+	shapes    map[shapeKey]*shape
 
-	all        bitset.Set
-	partitions []bitset.Set
-	selector   selector
-	open       bitset.Set // the main pass's nodes
-	looked     []int      // the main pass's count of jobs in each partition
-	placed     sim.Allocation
-}
+	all, up  bitset.Set
+	allUp    bool
+	selector selector
+	main     mainScratch
+	// lent is what was given back to the pool for a moment.
+	placed, lent sim.Allocation
 
-// entry is a job in the queue.
-type entry struct {
-	job    *sim.Job
-	shape  *shape
-	limit  seconds
-	reason sim.Reason
-}
-
-// runner is a running job.
-type runner struct {
-	job       *sim.Job
-	end, kill seconds
-	nodes     []int
-	at        int // its index in running
-}
-
-func compareRunners(a, b *runner) int {
-	if a.end != b.end {
-		return cmp.Compare(a.end, b.end)
-	}
-	return cmp.Compare(a.job.Index(), b.job.Index())
+	limitsExplainedAt int
 }
 
 func newState(c *sim.Cluster, set *settings, k clock) *state {
-	nodes := c.Free().Len()
+	nodes, p := c.Free().Len(), &set.priority
 	s := &state{
-		settings: set, c: c, clock: k,
-		onNode: make([][]*runner, nodes), pool: c.Free().Clone(), shapes: map[*sim.Demand]*shape{},
-		all: bitset.Full(nodes), open: bitset.New(nodes), selector: newSelector(c.Hardware()),
+		settings: set, site: newSite(c.Hardware(), set), c: c, clock: k, lastTick: k.started,
+		tasks: map[*sim.Job]*task{}, arrays: map[string]*array{}, shapes: map[shapeKey]*shape{}, book: limit.NewBook(),
+		multifactor: p.kind == "multifactor", onlyRises: p.flags["INCR_ONLY"], accruesAlways: p.flags["ACCRUE_ALWAYS"],
+		pool: c.Free().Clone(), empty: c.Empty(), all: bitset.Full(nodes), up: bitset.Full(nodes), allUp: true,
 	}
-	for _, p := range c.Hardware().Partitions {
-		s.partitions = append(s.partitions, bitset.Of(nodes, p.Nodes))
+	s.onNode, s.selector = make([][]*runner, nodes), newSelector(c.Hardware())
+	s.calendar = newCalendar(&s.site, k)
+	s.bySubmission = s.builtin && !s.multifactor && s.equalPartitions && s.version < roundsEndsUp && s.preemptType != "qos" && len(s.lanes) == 0
+	s.queue.inLane = make([]int, len(s.partitions)+len(s.lanes))
+	s.main = newMainScratch(nodes, len(s.queue.inLane))
+	if s.multifactor || s.enforceLimits || len(s.rules.Associations) > 0 {
+		s.tree = fairshare.New(s.rules.Associations, fairshare.Settings{
+			HalfLife: int64(p.halfLife), Period: int64(p.period), Classic: p.flags["NO_FAIR_TREE"], Dampening: float64(p.dampening), Reset: p.reset,
+		}, int64(k.started))
 	}
-	if s.partitions == nil {
-		s.partitions = []bitset.Set{s.all}
-	}
-	s.looked = make([]int, len(s.partitions))
 	return s
 }
 
-// update takes in the jobs that ended and arrived at this instant.
-func (s *state) update() {
-	for _, j := range s.c.Ended() {
-		at, _ := slices.BinarySearchFunc(s.running, &runner{job: j, end: s.plannedEnd(j)}, compareRunners)
-		r := s.running[at]
-		s.running = slices.Delete(s.running, at, at+1)
-		for _, node := range r.nodes {
-			at = slices.Index(s.onNode[node], r)
-			s.onNode[node] = slices.Delete(s.onNode[node], at, at+1)
+// advance runs what is due by now on the controller's own timers.
+func (s *state) advance(now seconds) {
+	if s.multifactor && now >= s.lastTick+s.priority.period {
+		s.lastTick = seconds(s.tree.Advance(int64(now)))
+		if s.priority.age|s.priority.fairShare != 0 {
+			s.reorder()
 		}
-		s.pool.Give(j.Allocation())
-		s.touch(r.nodes)
+	}
+}
+
+// update takes in what happened at this instant. If the run is opening, that is all that came before.
+func (s *state) update(now seconds, opening bool) {
+	for _, j := range s.c.Ended() {
+		if t := s.tasks[j]; t != nil && t.run != nil { // one can end in the instant in which the run opens
+			s.stop(t.run, now)
+			if t.requeued = true; j.State().Ended() {
+				s.forget(t)
+			}
+		}
+	}
+	if s.c.Upset() {
+		s.redraw(opening)
+	}
+	for _, j := range s.c.Withdrawn() {
+		if t := s.tasks[j]; t != nil {
+			if t.waiting {
+				s.dequeue(t)
+				s.queue.stale = true
+			}
+			s.dropSuspended(t)
+			s.forget(t)
+		}
+	}
+	s.queue.sweep(0)
+	for _, j := range s.c.Submitted() {
+		if j.State() != sim.Pending {
+			s.serials++
+		} else if t := s.newTask(j); s.vet(t, !opening) && s.c.Watched(j) {
+			t.eligible = now
+			t.entries[0].priority = s.priorityOf(t.entries[0])
+			if j.Submit() == s.c.Now() {
+				s.tellPriority(t.entries[0])
+			}
+		}
 	}
 	for _, j := range s.c.Arrived() {
-		e := entry{job: j, shape: s.shapeOf(j.Demand()), limit: plannedLimit(j.Limit()), reason: sim.Priority}
-		if len(s.queue) == 0 || !s.builtin && len(s.queue) < s.maxTest {
-			s.explain(&e, sim.SchedulerCycle)
-		}
-		s.queue = append(s.queue, e)
-	}
-}
-
-// start starts e on the nodes that the selector chose. The caller sweeps the queue afterwards.
-func (s *state) start(e *entry) {
-	s.placed = s.placed[:0]
-	for _, pick := range s.selector.picks {
-		s.placed = s.pool.Claim(s.placed, pick.node, e.shape.demand, pick.need)
-	}
-	j := e.job
-	s.c.Start(j, s.placed)
-	e.job = nil
-	r := &runner{job: j, end: s.plannedEnd(j), kill: s.killTime(j), nodes: j.Allocation().AppendNodes(nil)}
-	s.running = insertRunner(s.running, r)
-	for _, node := range r.nodes {
-		s.onNode[node] = insertRunner(s.onNode[node], r)
-	}
-	s.pool.Take(j.Allocation())
-	s.touch(r.nodes)
-}
-
-func insertRunner(list []*runner, r *runner) []*runner {
-	at, _ := slices.BinarySearchFunc(list, r, compareRunners)
-	return slices.Insert(list, at, r)
-}
-
-// sweep drops the started jobs among the first count. It shifts the front of the queue, never its long tail.
-func (s *state) sweep(count int) {
-	to := count
-	for i := count - 1; i >= 0; i-- {
-		if s.queue[i].job != nil {
-			to--
-			s.queue[to] = s.queue[i]
+		switch t := s.tasks[j]; {
+		case t == nil: // refused
+		case t.parked.Name != "":
+			s.c.Wait(j, sim.Limit)
+			s.c.Note(j, t.parked)
+		case t.requeued:
+			s.putToSleep(t, now)
+		default:
+			t.eligible = s.clock.tick(j.Eligible())
+			s.enqueue(t)
 		}
 	}
-	clear(s.queue[:to])
-	s.queue = s.queue[to:]
+}
+
+// redraw takes in the nodes that went down or came back and, as the run opens, the jobs already running.
+func (s *state) redraw(opening bool) {
+	free := s.c.Free()
+	for _, j := range s.c.Running() {
+		if opening {
+			s.list(s.tasks[j].run)
+		}
+	}
+	s.pool.CopyFrom(free)
+	for _, t := range s.suspended {
+		s.pool.Take(t.run.kept())
+	}
+	for node := range free.Len() {
+		if s.up.Has(node) != free.Up(node) {
+			s.up.Put(node, free.Up(node))
+			s.touch([]int{node})
+		}
+	}
+	s.allUp = s.up.Count() == free.Len()
 }
 
 func (s *state) touch(nodes []int) {
 	s.numbered = false
 	if len(s.touched) > 2*len(s.onNode) { // a view this far behind is rebuilt anyway
 		s.forgotten += len(s.onNode)
-		s.touched = slices.Delete(s.touched, 0, len(s.onNode))
+		s.touched = append(s.touched[:0], s.touched[len(s.onNode):]...)
 	}
 	s.touched = append(s.touched, nodes...)
 }
@@ -150,40 +166,14 @@ func (s *state) touch(nodes []int) {
 // changes counts the changes to nodes so far.
 func (s *state) changes() int { return s.forgotten + len(s.touched) }
 
-func (s *state) explain(e *entry, reason sim.Reason) {
-	if e.reason != reason {
-		e.reason = reason
-		s.c.Wait(e.job, reason)
-	}
-}
-
-func (s *state) plannedEnd(j *sim.Job) seconds {
-	return s.clock.tick(j.Start()) + plannedLimit(j.Limit())
-}
-
-// killTime returns the first check that finds the running job j past its limit.
-func (s *state) killTime(j *sim.Job) seconds {
-	if j.Limit() == models.Unlimited {
-		return never
-	}
-	return s.clock.next(s.plannedEnd(j)+s.overTimeLimit, limitCheck)
-}
-
-// removeCleaning takes out of nodes those on which a killed job has yet to exit.
-func (s *state) removeCleaning(nodes bitset.Set, now seconds) {
-	for _, r := range s.running {
-		if r.end > now {
-			return
-		}
-		if r.kill <= now {
-			for _, node := range r.nodes {
-				nodes.Remove(node)
-			}
-		}
-	}
-}
-
-// mayReserve reports whether e has waited long enough to hold other jobs back.
+// mayReserve reports whether e is old and important enough to hold other jobs back.
 func (s *state) mayReserve(e *entry, now seconds) bool {
-	return s.minAgeReserve == 0 || now-s.clock.tick(e.job.Submit()) >= s.minAgeReserve
+	return now-e.eligible >= s.minAgeReserve && e.priority >= int64(s.minPriorityReserve)
+}
+
+func usageFactor(q *models.QOS) float64 {
+	if q == nil {
+		return 1
+	}
+	return q.UsageFactor
 }

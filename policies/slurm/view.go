@@ -11,47 +11,85 @@ import (
 
 // shape is what the scheduler keeps about one demand: a view of the nodes for each of its parts.
 type shape struct {
-	demand *sim.Demand
-	views  []view
-	nodes  int
-	number int // tells shapes apart in a hash
+	shapeKey
+	views []view
+	// nodes is the least on which it can start, and fewest the number that it would rather have.
+	nodes, fewest int
+	number        int // tells shapes apart in a hash
 	// upTo and readyUpTo are the state's changes that the views' usable and ready reflect.
 	upTo, readyUpTo int
 	drops           drops
+	chance          chance
 }
 
+// shapeKey has a class if the shape counts on the resources of those that the class may preempt.
+type shapeKey struct {
+	demand *sim.Demand
+	class  class
+}
+
+// view counts in places: a node has one for a part or, for a job that may split, one for each unit that it has room for.
 type view struct {
 	sim.Part
-	// atLeast counts the nodes of this part and the earlier ones, all of which must hold this part.
+	// atLeast counts the places of this part and the earlier ones, all of which must hold this part.
 	atLeast int
-	// usable are the nodes that hold the part now.
-	usable bitset.Set
-	// ready lists the other nodes that will hold it, in the order in which they come to.
+	// usable are the nodes that have a place now, and capable those that have one when idle.
+	usable, capable bitset.Set
+	// room counts each node's places now. It is nil unless the job may split.
+	room []int32
+	// ready lists the further places to come, in the order in which they do.
 	ready []readyNode
 }
 
 type readyNode struct {
-	node  int
-	after *runner
+	node, gain int32
+	after      *runner
 }
 
 // keptShapes bounds the memory for traces in which nearly every request differs.
 const keptShapes = 1 << 10
 
-func (s *state) shapeOf(d *sim.Demand) *shape {
-	if sh := s.shapes[d]; sh != nil {
+func (s *state) shapeOf(d *sim.Demand, c class) *shape {
+	key := shapeKey{d, c}
+	if sh := s.shapes[key]; sh != nil {
 		return sh
 	}
-	if len(s.shapes) >= keptShapes+2*len(s.c.Demands()) {
-		maps.DeleteFunc(s.shapes, func(d *sim.Demand, _ *shape) bool { return s.c.Next(d, nil, models.Unlimited) == nil })
+	if len(s.shapes) >= keptShapes+4*len(s.c.Demands()) {
+		maps.DeleteFunc(s.shapes, func(k shapeKey, _ *shape) bool { return s.c.Next(k.demand, nil, models.Unlimited) == nil })
 	}
-	sh := &shape{demand: d, number: len(s.shapes), upTo: -1, readyUpTo: -1}
+	sh := &shape{shapeKey: key, number: len(s.shapes), upTo: -1, readyUpTo: -1}
 	for _, part := range d.Parts() {
-		sh.nodes += part.Nodes
-		sh.views = append(sh.views, view{Part: part, atLeast: sh.nodes, usable: bitset.New(len(s.onNode))})
+		sh.fewest += part.Nodes
+		sh.views = append(sh.views, view{Part: part, atLeast: sh.fewest, usable: bitset.New(len(s.onNode))})
 	}
-	s.shapes[d] = sh
+	if sh.nodes = sh.fewest; d.Scattered() {
+		units, each := d.Units()
+		sh.views = []view{{Part: sim.Part{Nodes: units, Each: each}, atLeast: units, usable: sh.views[0].usable, room: make([]int32, len(s.onNode))}}
+	}
+	s.shapes[key] = sh
 	return sh
+}
+
+// placesOn returns how many places the pool has for v on node.
+func (v *view) placesOn(pool *sim.Pool, node int, d *sim.Demand) int32 {
+	if v.room != nil {
+		return int32(pool.Room(node, d))
+	}
+	if pool.Holds(node, d, v.Each) {
+		return 1
+	}
+	return 0
+}
+
+// placesNow counts v's places on the nodes. It may stop once there are enough.
+func (v *view) placesNow(nodes bitset.Set) int {
+	count := v.usable.CountBoth(nodes)
+	for w := 0; v.room != nil && w < len(nodes) && count < v.atLeast; w++ {
+		for node := range bitset.Members(w, v.usable[w]&nodes[w]) {
+			count += int(v.room[node]) - 1
+		}
+	}
+	return count
 }
 
 // fitsNow reports whether sh can start now on the given nodes.
@@ -59,28 +97,92 @@ func (s *state) fitsNow(sh *shape, nodes bitset.Set) bool {
 	if sh.upTo != s.changes() {
 		s.refreshUsable(sh)
 	}
+	if sh.nodes > 1 && len(s.selector.islands) > 1 {
+		return s.selector.island(nodes, sh.fitsOn) != nil
+	}
+	return sh.fitsOn(nodes)
+}
+
+func (sh *shape) fitsOn(nodes bitset.Set) bool {
 	for i := range sh.views {
-		if v := &sh.views[i]; v.usable.CountBoth(nodes) < v.atLeast {
+		if v := &sh.views[i]; v.placesNow(nodes) < v.atLeast {
 			return false
 		}
 	}
 	return true
 }
 
-func (s *state) refreshUsable(sh *shape) {
+// couldFit reports whether sh would fit on the given nodes if they were idle.
+func (s *state) couldFit(sh *shape, nodes bitset.Set) bool {
+	s.refreshCapable(sh)
 	for i := range sh.views {
 		v := &sh.views[i]
-		if sh.upTo < s.forgotten {
-			for node := range s.onNode {
-				v.usable.Put(node, s.pool.Holds(node, sh.demand, v.Each))
+		count := v.capable.CountBoth(nodes)
+		for w := 0; v.room != nil && w < len(nodes) && count < v.atLeast; w++ {
+			for node := range bitset.Members(w, v.capable[w]&nodes[w]) {
+				count += s.empty.Room(node, sh.demand) - 1
 			}
-			continue
 		}
+		if count < v.atLeast {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *state) refreshCapable(sh *shape) {
+	for i := 0; i < len(sh.views) && sh.views[i].capable == nil; i++ {
+		v := &sh.views[i]
+		v.capable = bitset.New(len(s.onNode))
+		for node := range s.onNode {
+			v.capable.Put(node, v.placesOn(s.empty, node, sh.demand) > 0)
+		}
+	}
+}
+
+func (s *state) refreshUsable(sh *shape) {
+	refresh := func(node int) {
+		s.clearFor(sh.class, node)
+		for i := range sh.views {
+			v := &sh.views[i]
+			places := v.placesOn(s.pool, node, sh.demand)
+			if v.usable.Put(node, places > 0); v.room != nil {
+				v.room[node] = places
+			}
+		}
+		s.restore()
+	}
+	if sh.upTo < s.forgotten {
+		for node := range s.onNode {
+			refresh(node)
+		}
+	} else {
 		for _, node := range s.touched[sh.upTo-s.forgotten:] {
-			v.usable.Put(node, s.pool.Holds(node, sh.demand, v.Each))
+			refresh(node)
 		}
 	}
 	sh.upTo = s.changes()
+}
+
+// clearFor gives back, until restore, what the jobs that c may preempt hold on node.
+func (s *state) clearFor(c class, node int) {
+	s.lent = s.lent[:0]
+	for i := 0; c != (class{}) && i < len(s.onNode[node]); i++ {
+		if r := s.onNode[node][i]; c.evicts(r) {
+			s.lend(r.yields(sharesOn(r.allocation, node)))
+		}
+	}
+}
+
+func (s *state) lend(shares sim.Allocation) {
+	s.pool.Give(shares)
+	s.lent = append(s.lent, shares...)
+}
+
+func (s *state) restore() {
+	if len(s.lent) > 0 {
+		s.pool.Take(s.lent)
+	}
 }
 
 // refreshReady brings the ready lists up to date. The usable sets must be so already.
@@ -105,34 +207,38 @@ func (s *state) refreshReady(sh *shape) {
 	}
 	for i := range sh.views {
 		v := &sh.views[i]
-		v.ready = slices.DeleteFunc(v.ready, func(r readyNode) bool { return stale.Has(r.node) })
+		v.ready = slices.DeleteFunc(v.ready, func(r readyNode) bool { return stale.Has(int(r.node)) })
 		for node := stale.Next(0); node >= 0; node = stale.Next(node + 1) {
-			if v.usable.Has(node) {
-				continue
-			}
-			if after := s.readyAfter(node, sh.demand, v.Each); after != nil {
-				at, _ := slices.BinarySearchFunc(v.ready, after.at, func(r readyNode, at int) int { return r.after.at - at })
-				v.ready = slices.Insert(v.ready, at, readyNode{node, after})
+			if v.room != nil || !v.usable.Has(node) {
+				s.addReady(sh, v, node)
 			}
 		}
 	}
 	sh.readyUpTo = s.changes()
 }
 
-// readyAfter returns the job whose end lets node hold need, or nil if it never will.
-func (s *state) readyAfter(node int, d *sim.Demand, need models.Resources) (after *runner) {
-	s.placed = s.placed[:0]
+// addReady lists the places that node gains for v as its jobs end.
+func (s *state) addReady(sh *shape, v *view, node int) {
+	var had, most int32 = 0, 1
+	if v.room != nil {
+		had, most = v.room[node], int32(v.atLeast)
+	}
+	s.clearFor(sh.class, node)
 	for _, r := range s.onNode[node] {
-		shares := sharesOn(r.job.Allocation(), node)
-		s.pool.Give(shares)
-		s.placed = append(s.placed, shares...)
-		if s.pool.Holds(node, d, need) {
-			after = r
+		if had == most {
 			break
 		}
+		if !sh.class.evicts(r) {
+			s.lend(sharesOn(r.allocation, node))
+		} else if r.mode == models.PreemptSuspend {
+			s.lend(sharesOn(r.kept(), node))
+		}
+		if has := v.placesOn(s.pool, node, sh.demand); has > had {
+			at, _ := slices.BinarySearchFunc(v.ready, r.at, func(r readyNode, at int) int { return r.after.at - at })
+			v.ready, had = slices.Insert(v.ready, at, readyNode{int32(node), has - had, r}), has
+		}
 	}
-	s.pool.Take(s.placed)
-	return after
+	s.restore()
 }
 
 func sharesOn(a sim.Allocation, node int) sim.Allocation {
