@@ -13,16 +13,22 @@ import (
 	"dryrack.example/dryrack/traces/internal/helios"
 	"dryrack.example/dryrack/traces/internal/native"
 	"dryrack.example/dryrack/traces/internal/philly"
+	"dryrack.example/dryrack/traces/internal/sacct"
 	"dryrack.example/dryrack/traces/internal/swf"
 )
 
 // Formats returns the names that Options.Format takes.
-func Formats() []string { return []string{"native", "swf", "philly", "helios"} }
+func Formats() []string { return []string{"native", "sacct", "swf", "philly", "helios"} }
 
 // familyOf lets a layout's name, as Info gives it, stand for its format.
 func familyOf(name string) string {
 	name = strings.ToLower(name)
-	if slices.Contains([]string{"philly-csv", "philly-json", "philly-attempts-json", "helios-lucid"}, name) {
+	if name == "eagle-csv" {
+		return "sacct"
+	}
+	if slices.Contains([]string{
+		"sacct-pipe", "sacct-fixed", "sacct-json", "sacct-xdmod", "philly-csv", "philly-json", "philly-attempts-json", "helios-lucid",
+	}, name) {
 		name, _, _ = strings.Cut(name, "-")
 	}
 	return name
@@ -41,6 +47,7 @@ func tabulars() []tabular {
 		{"native", native.Matches, native.Read, []string{"submit", "duration", "gpus", "cpus", "time_limit"}},
 		{"philly", philly.Matches, philly.Read, []string{"timestamp", "duration", "num_gpus", "gpu_time"}},
 		{"helios", helios.Matches, helios.Read, []string{"vc", "gpu_num", "submit_time", "duration"}},
+		{"sacct", sacct.MatchesEagle, sacct.ReadEagle, nil},
 	}
 }
 
@@ -58,6 +65,8 @@ func readAs(name string, r *format.Reading) error {
 		return swf.Read(r)
 	case name == "philly" && jsonlist.Begins(head) || name == "" && philly.MatchesJSON(head):
 		return philly.ReadJSON(r)
+	case name == "sacct" && jsonlist.Begins(head) || name == "" && sacct.MatchesJSON(head):
+		return sacct.ReadJSON(r)
 	}
 	formats := slices.DeleteFunc(tabulars(), func(t tabular) bool { return name != "" && t.name != name })
 	for h := range table.Headers(head) {
@@ -66,6 +75,9 @@ func readAs(name string, r *format.Reading) error {
 				return t.read(r, h)
 			}
 		}
+	}
+	if name == "sacct" || name == "" && sacct.Matches(head) {
+		return sacct.Read(r)
 	}
 	return readNearest(formats, head, r)
 }

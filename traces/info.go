@@ -12,13 +12,16 @@ import (
 	"dryrack.example/dryrack/traces/internal/format"
 )
 
-// Info describes a trace. Its totals cover the replayable jobs.
+// Info describes a trace. Its totals cover the replayable jobs: the runs with a start, an end
+// and a length, of which a requeued job has several.
 type Info struct {
 	Format         string `json:"format"`
 	SHA256         string `json:"sha256"`
 	Records        int    `json:"records"`
 	ReplayableJobs int    `json:"replayable_jobs"`
-	Skipped        []Skip `json:"skipped"`
+	// Jobs is how many Trace.Jobs yields, which includes those that never ran or had not ended.
+	Jobs    int    `json:"jobs"`
+	Skipped []Skip `json:"skipped"`
 
 	GPUSeconds           float64 `json:"gpu_seconds"`
 	ProcessorSeconds     float64 `json:"processor_seconds"`
@@ -37,8 +40,26 @@ type Info struct {
 	Epoch int64 `json:"epoch_unix_s"`
 	// Processors is the size of the machine that the trace states, or 0.
 	Processors int `json:"stated_processors"`
+	// StatesLimits says that the trace gives time limits at all.
+	StatesLimits bool `json:"-"`
+	// Anonymized says that its partitions have pseudonyms, which no cluster will know.
+	Anonymized bool `json:"anonymized"`
+	// Partitions gives the first line that names each partition.
+	Partitions map[string]int `json:"-"`
+	// LogBegin, unless 0, is the time before which jobs that had ended are missing from the log.
+	// LogEnd is the latest moment that the log shows.
+	LogBegin models.Time `json:"-"`
+	LogEnd   models.Time `json:"-"`
 	// Notes say what was ignored or had to be interpreted.
 	Notes []string `json:"notes"`
+}
+
+// SkippedRecords returns the number of records left out.
+func (i *Info) SkippedRecords() (n int) {
+	for _, s := range i.Skipped {
+		n += s.Count
+	}
+	return n
 }
 
 // Skip counts the records left out for one reason.
@@ -62,19 +83,32 @@ type tally struct {
 	mixed bool
 }
 
+// add takes a job that simply ran once.
 func (t *tally) add(j *models.Job, wait time.Duration) {
-	run := j.Duration.Seconds()
-	if t.ReplayableJobs++; t.ReplayableJobs == 1 {
-		t.first = j.Submit
+	t.job(j)
+	t.run(j.Resources, j.Duration, wait)
+	if wait >= 0 {
+		t.LogEnd = max(t.LogEnd, j.Submit.Add(wait).Add(j.Duration))
 	}
-	t.GPUSeconds += float64(j.GPUs.Float() * run) // the conversion forbids a fused multiply-add
-	t.ProcessorSeconds += float64(j.CPUs.Float() * run)
-	t.LargestJobGPUs, t.LargestJobProcessors = max(t.LargestJobGPUs, j.GPUs.Float()), max(t.LargestJobProcessors, j.CPUs.Float())
+}
+
+func (t *tally) run(held models.Resources, length, wait time.Duration) {
+	run := length.Seconds()
+	t.ReplayableJobs++
+	t.GPUSeconds += float64(held.GPUs.Float() * run) // the conversion forbids a fused multiply-add
+	t.ProcessorSeconds += float64(held.CPUs.Float() * run)
+	t.LargestJobGPUs, t.LargestJobProcessors = max(t.LargestJobGPUs, held.GPUs.Float()), max(t.LargestJobProcessors, held.CPUs.Float())
 	t.LongestRunSeconds = max(t.LongestRunSeconds, run)
-	t.first, t.last = min(t.first, j.Submit), max(t.last, j.Submit)
 	if wait >= 0 {
 		t.waits, t.waited = t.waits+1, t.waited+wait.Seconds()
 	}
+}
+
+func (t *tally) job(j *models.Job) {
+	if t.Jobs++; t.Jobs == 1 {
+		t.first = j.Submit
+	}
+	t.first, t.last = min(t.first, j.Submit), max(t.last, j.Submit)
 	if j.Limit == 0 {
 		t.JobsWithoutLimit++
 	} else if j.Duration > j.Limit {
@@ -89,7 +123,7 @@ func (t *tally) noteRepeats(r *format.Reading, jobs sim.Source) error {
 	if !t.mixed {
 		return nil
 	}
-	ids := make([]uint64, t.ReplayableJobs)
+	ids := make([]uint64, t.Jobs)
 	for i := range ids {
 		j, err := jobs.Next()
 		if err != nil {
@@ -99,7 +133,7 @@ func (t *tally) noteRepeats(r *format.Reading, jobs sim.Source) error {
 	}
 	slices.Sort(ids)
 	if repeats := len(ids) - len(slices.Compact(ids)); repeats > 0 {
-		r.Notef("%s had the id of an earlier one; each row is replayed as a job of its own.", quantity.Plural(repeats, "job"))
+		r.Notef("%s had the id of an earlier one; each is replayed as a job of its own.", quantity.Plural(repeats, "job"))
 	}
 	return nil
 }
@@ -108,9 +142,14 @@ func (t *tally) info(r *format.Reading) Info {
 	info := t.Info
 	info.FirstSubmitSeconds, info.LastSubmitSeconds = t.first.Seconds(), t.last.Seconds()
 	info.Format, info.Records, info.Dated, info.Epoch, info.Processors = r.Format, r.Records, r.Dated, r.Epoch, r.Processors
+	info.StatesLimits, info.Anonymized, info.Partitions = r.StatesLimits || t.JobsWithoutLimit < t.Jobs, r.Anonymized, r.Partitions
+	info.LogBegin, info.LogEnd = r.LogBegin, max(r.LogEnd, t.LogEnd, t.last)
 	info.Skipped, info.Notes = []Skip{}, append([]string{}, r.Notes...)
 	for _, s := range r.Skipped {
 		info.Skipped = append(info.Skipped, Skip(s))
+	}
+	for _, s := range r.Remarks {
+		info.Notes = append(info.Notes, fmt.Sprintf("%s (%s, the first at line %d).", s.Reason, quantity.Plural(s.Count, "record"), s.FirstLine))
 	}
 	if t.waits > 0 {
 		info.RecordedMeanWait = new(t.waited / t.waits)

@@ -1,25 +1,33 @@
 package traces
 
-import "dryrack.example/dryrack/models"
+import (
+	"dryrack.example/dryrack/models"
+	"dryrack.example/dryrack/traces/internal/format"
+	"dryrack.example/dryrack/traces/internal/spool"
+)
 
 // Record is what a log says became of a job. It is the answer to a replay, so it is kept apart from the job.
-type Record struct {
-	// Replayable says that the job has a run with a start, an end and a length.
-	Replayable bool
-	// Eligible is when nothing but the scheduler held the job back: 0 if the log does not say, Never if that never came.
-	Eligible models.Time
-	// Runs are the job's attempts that started, in order. There are none if the trace records no start.
-	Runs []Run
-	// Priority is 0 if the log does not say.
-	Priority int64
-	// Reason is Slurm's last reason for the job's wait, or empty.
-	Reason string
+type Record = format.Record
+
+// Run is one attempt of a Record.
+type Run = format.Run
+
+// Records yields a trace's jobs with their records.
+type Records struct {
+	cursor  *spool.Cursor
+	awaited awaited
 }
 
-// Run is one attempt. For one that was still running, End is when the log was taken.
-type Run struct {
-	Submit, Start, End models.Time
-	// Nodes is a host list, or empty.
-	Nodes  string
-	Ending models.Ending
+// Records returns the same jobs as Jobs does, in the same order.
+func (t *Trace) Records() *Records { return &Records{t.spool.Jobs(), t.awaited} }
+
+// Next returns new copies of the next job and its record, or io.EOF.
+func (r *Records) Next() (*models.Job, *Record, error) {
+	rec := &Record{}
+	j, err := r.cursor.Recorded(rec)
+	if err != nil {
+		return nil, nil, err
+	}
+	r.awaited.mark(j)
+	return j, rec, nil
 }

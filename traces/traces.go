@@ -18,9 +18,6 @@ import (
 	"dryrack.example/dryrack/traces/internal/spool"
 )
 
-// bytesInMemory is how much of a trace is held at once: about 300,000 jobs.
-const bytesInMemory = 16 << 20
-
 // Options settle what a file does not say. The zero value suits most files.
 type Options struct {
 	// Format is one of Formats. Empty detects it.
@@ -68,6 +65,8 @@ type Trace struct {
 	Info        Info
 	spool       *spool.Spool
 	first, last models.Time
+	awaited     awaited
+	generated   bool
 }
 
 // Load reads the trace at path, or standard input for "-".
@@ -80,7 +79,7 @@ func Load(path string, options Options) (*Trace, error) {
 		return nil, err
 	}
 	defer f.Close()
-	t := &Trace{spool: spool.New(bytesInMemory)}
+	t := &Trace{spool: spool.New(spool.InMemory)}
 	if err := t.read(f, options); err != nil {
 		t.Close()
 		return nil, err
@@ -90,10 +89,16 @@ func Load(path string, options Options) (*Trace, error) {
 
 func (t *Trace) read(f *textfile.File, options Options) (err error) {
 	var totals tally
-	r := &format.Reading{File: f, Add: func(j *models.Job, wait time.Duration) error {
+	r := &format.Reading{File: f, Partitions: map[string]int{}, Count: totals.run}
+	r.Add = func(j *models.Job, wait time.Duration) error {
 		totals.add(j, wait)
-		return t.spool.Add(j)
-	}}
+		return t.spool.Add(j, wait)
+	}
+	r.Keep = func(j *models.Job, rec *Record) error {
+		totals.job(j)
+		t.awaited.collect(j)
+		return t.spool.Keep(j, rec)
+	}
 	if err := options.apply(r); err != nil {
 		return err
 	}
@@ -104,20 +109,28 @@ func (t *Trace) read(f *textfile.File, options Options) (err error) {
 	if err := totals.noteRepeats(r, t.Jobs()); err != nil {
 		return err
 	}
+	if err := t.awaited.noteAbsent(r, t.spool.Jobs()); err != nil {
+		return err
+	}
 	if options.Timezone != "" && !r.Dated {
 		r.Notef("The time zone is ignored: the trace has no dates.")
 	}
 	if options.SWFSize != "" && r.Format != "swf" {
 		r.Notef("The SWF size is ignored: the trace is not SWF.")
 	}
-	t.Info, t.first, t.last = totals.info(r), totals.first, totals.last
+	t.Info, t.first, t.last, t.generated = totals.info(r), totals.first, totals.last, r.Generated
 	t.Info.SHA256, err = f.SHA256()
 	return err
 }
 
-// Jobs returns the jobs in order of submission, ties in the file's order.
+// Jobs returns the jobs in order of submission, ties in the file's order or, from sacct, in that of their ids.
 // Each call starts again, with new copies.
-func (t *Trace) Jobs() sim.Source { return t.spool.Jobs() }
+func (t *Trace) Jobs() sim.Source {
+	if len(t.awaited) > 0 {
+		return marked{t.spool.Jobs(), t.awaited}
+	}
+	return t.spool.Jobs()
+}
 
 // Span returns the first and the last submit time.
 func (t *Trace) Span() (first, last models.Time) { return t.first, t.last }

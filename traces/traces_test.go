@@ -210,5 +210,5 @@ func TestPublicTraces(t *testing.T) {
 		}
 		read++
 	}
-	assert.Equal(t, 10, read)
+	assert.Equal(t, 20, read)
 }

@@ -22,49 +22,110 @@ func Each[T any](f *textfile.File, use func(value *T, line int) error) error {
 	if err != nil {
 		return err
 	}
-	inList := bytes.HasPrefix(bytes.TrimSpace(head), []byte("["))
+	s := newStream(f)
+	if bytes.HasPrefix(bytes.TrimSpace(head), []byte("[")) {
+		err = list(s, use)
+	} else {
+		err = values(s, use)
+	}
+	if err != nil {
+		return err
+	}
+	if _, err := s.Token(); err == nil {
+		return f.Errorf(s.line(), "more follows the end of the list: join the lists into one")
+	} else if !errors.Is(err, io.EOF) {
+		return s.broken(err)
+	}
+	return nil
+}
+
+// Under is Each for the list under key in an object, or in several objects one after another.
+// It passes their other members to other.
+func Under[T any](f *textfile.File, key string, use func(value *T, line int) error, other func(key string, value []byte)) error {
+	s := newStream(f)
+	for {
+		if token, err := s.Token(); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return s.broken(err)
+		} else if token != json.Delim('{') {
+			return f.Errorf(s.line(), "an object with the key %q belongs here: export the file again", key)
+		}
+		for s.More() {
+			token, err := s.Token()
+			if err != nil {
+				return s.broken(err)
+			}
+			var raw json.RawMessage
+			if name, _ := token.(string); name == key {
+				err = list(s, use)
+			} else if err = s.broken(s.Decode(&raw)); err == nil {
+				other(name, raw)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if _, err := s.Token(); err != nil {
+			return s.broken(err)
+		}
+	}
+}
+
+type stream struct {
+	*json.Decoder
+	file  *textfile.File
+	lines *lineCounter
+}
+
+func newStream(f *textfile.File) stream {
 	lines := &lineCounter{from: f, line: 1}
-	d := json.NewDecoder(lines)
-	broken := func(err error) error {
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return f.Errorf(lines.at(d.InputOffset()), "in the record here or the next, the JSON is broken (%w): export the file again", syntax)
-		}
-		if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
-			return f.Errorf(lines.at(lines.offset), "the JSON is cut off: copy the file again")
-		}
-		return f.Wrap(err)
+	return stream{json.NewDecoder(lines), f, lines}
+}
+
+func (s stream) line() int { return s.lines.at(s.InputOffset()) }
+
+// broken describes a decoder's error, if there is one.
+func (s stream) broken(err error) error {
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return s.file.Errorf(s.line(), "in the record here or the next, the JSON is broken (%w): export the file again", syntax)
 	}
-	if inList {
-		if _, err := d.Token(); err != nil {
-			return broken(err)
-		}
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		return s.file.Errorf(s.lines.at(s.lines.offset), "the JSON is cut off: copy the file again")
 	}
-	for d.More() {
+	return s.file.Wrap(err)
+}
+
+func list[T any](s stream, use func(value *T, line int) error) error {
+	if token, err := s.Token(); err != nil || token == nil {
+		return s.broken(err)
+	} else if token != json.Delim('[') {
+		return s.file.Errorf(s.line(), "a list belongs here: export the file again")
+	}
+	if err := values(s, use); err != nil {
+		return err
+	}
+	_, err := s.Token()
+	return s.broken(err)
+}
+
+func values[T any](s stream, use func(value *T, line int) error) error {
+	for s.More() {
 		var raw json.RawMessage
-		if err := d.Decode(&raw); err != nil {
-			return broken(err)
+		if err := s.Decode(&raw); err != nil {
+			return s.broken(err)
 		}
-		line, value := lines.at(d.InputOffset()-int64(len(raw))), new(T)
+		line, value := s.lines.at(s.InputOffset()-int64(len(raw))), new(T)
 		if err := json.Unmarshal(raw, value); err != nil {
 			if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 				line += bytes.Count(raw[:wrong.Offset], []byte("\n"))
-				return f.Errorf(line, "%q holds a JSON %s where a %s belongs", wrong.Field, wrong.Value, wrong.Type.Kind())
+				return s.file.Errorf(line, "%q holds a JSON %s where a %s belongs", wrong.Field, wrong.Value, wrong.Type.Kind())
 			}
-			return f.Errorf(line, "%w", err)
+			return s.file.Errorf(line, "%w", err)
 		}
 		if err := use(value, line); err != nil {
 			return err
 		}
-	}
-	if inList {
-		if _, err := d.Token(); err != nil {
-			return broken(err)
-		}
-	}
-	if _, err := d.Token(); err == nil {
-		return f.Errorf(lines.at(d.InputOffset()), "more follows the end of the list: join the lists into one")
-	} else if !errors.Is(err, io.EOF) {
-		return broken(err)
 	}
 	return nil
 }

@@ -13,9 +13,16 @@ import (
 func Trace(name string, t *traces.Info) string {
 	var p page
 	p.field("Trace", "%s (%s)", name, t.Format)
-	p.field("Records", "%s: %s replayable, %s skipped",
-		quantity.Commas(t.Records), quantity.Commas(t.ReplayableJobs), quantity.Commas(t.Records-t.ReplayableJobs))
-	if t.ReplayableJobs > 0 {
+	records := fmt.Sprintf("%s: %s replayable, %s skipped", quantity.Commas(t.Records), quantity.Commas(t.ReplayableJobs), quantity.Commas(t.SkippedRecords()))
+	others := t.Records - t.ReplayableJobs - t.SkippedRecords()
+	if others > 0 {
+		records += fmt.Sprintf(", %s without a whole run", quantity.Commas(others))
+	}
+	p.field("Records", "%s", records)
+	if others > 0 || t.Jobs != t.ReplayableJobs {
+		p.field("Jobs", "%s to simulate; the work and the wait below are those of the replayable runs", quantity.Commas(t.Jobs))
+	}
+	if t.Jobs > 0 {
 		p.traceTotals(t)
 	}
 	var skips []string

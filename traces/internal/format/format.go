@@ -30,6 +30,9 @@ type Reading struct {
 	Requested bool
 	// Add takes a job that can be replayed, with its recorded wait.
 	Add func(j *models.Job, wait time.Duration) error
+	// Keep takes a job of which the trace records more. It leaves the totals to Count, which takes one run.
+	Keep  func(j *models.Job, rec *Record) error
+	Count func(held models.Resources, run, wait time.Duration)
 
 	// The rest is filled in by the reader.
 
@@ -42,6 +45,15 @@ type Reading struct {
 	Epoch int64
 	// Processors is the size of the machine, if the trace states it.
 	Processors int
+	// Partitions gives the first line that names each partition.
+	Partitions map[string]int
+	// These are as in traces.Info.
+	StatesLimits, Anonymized bool
+	LogBegin, LogEnd         models.Time
+	// Generated says that package synth made the jobs.
+	Generated bool
+	// Remarks count the records of which something had to be interpreted or ignored.
+	Remarks []Skip
 }
 
 // Skip counts the records left out for one reason.
@@ -52,14 +64,19 @@ type Skip struct {
 }
 
 // Skip counts the record at line as left out.
-func (r *Reading) Skip(line int, reason string) {
-	for i := range r.Skipped {
-		if r.Skipped[i].Reason == reason {
-			r.Skipped[i].Count++
-			return
+func (r *Reading) Skip(line int, reason string) { r.Skipped = counted(r.Skipped, line, reason) }
+
+// Remark counts the record at line under a sentence, which has no full stop.
+func (r *Reading) Remark(line int, sentence string) { r.Remarks = counted(r.Remarks, line, sentence) }
+
+func counted(list []Skip, line int, reason string) []Skip {
+	for i := range list {
+		if s := &list[i]; s.Reason == reason {
+			s.Count, s.FirstLine = s.Count+1, min(s.FirstLine, line)
+			return list
 		}
 	}
-	r.Skipped = append(r.Skipped, Skip{reason, 1, line})
+	return append(list, Skip{reason, 1, line})
 }
 
 // Notef adds a remark for the user.
@@ -82,30 +99,62 @@ func (r *Reading) Rows(t *table.Table, read func(j *models.Job) (wait time.Durat
 			return err
 		}
 	}
-	if unused := t.Unused(); len(unused) > 0 {
-		r.Notef("Ignored %s: %s.", quantity.Plural(len(unused), "column"), strings.Join(unused, ", "))
-	}
-	if t.Asides() > 0 {
-		r.Notef("Passed over %s of titles, comments, repeated headers or totals.", quantity.Plural(t.Asides(), "line"))
-	}
+	return r.Finish(t)
+}
+
+// Finish notes what was ignored of a table that has been read, and returns its error.
+func (r *Reading) Finish(t *table.Table) error {
+	r.Ignored(t.Unused(), t.Asides())
 	r.Dated = t.Dated()
 	return t.Err()
 }
 
+// Ignored notes the columns that were not read, and the number of lines that were no records.
+func (r *Reading) Ignored(columns []string, lines int) {
+	const mostNamed = 20
+	if n := len(columns); n > mostNamed {
+		r.Notef("Ignored %d columns: %s and %d more.", n, strings.Join(columns[:mostNamed], ", "), n-mostNamed)
+	} else if n > 0 {
+		r.Notef("Ignored %s: %s.", quantity.Plural(n, "column"), strings.Join(columns, ", "))
+	}
+	if lines > 0 {
+		r.Notef("Passed over %s of titles, comments, repeated headers or totals.", quantity.Plural(lines, "line"))
+	}
+}
+
 // Take adds the latest record's job, or counts it as skipped.
 func (r *Reading) Take(j *models.Job, line int, wait time.Duration, skip string) error {
+	if ok, err := r.Admit(j, line, skip); !ok {
+		return err
+	}
+	return r.Add(j, wait)
+}
+
+// Admit readies the job at line for Add or Keep, or counts it as skipped.
+func (r *Reading) Admit(j *models.Job, line int, skip string) (bool, error) {
 	if skip == "" && j.Duration == 0 {
 		skip = NoRunTime
 	}
 	if skip != "" {
 		r.Skip(line, skip)
-		return nil
+		return false, nil
 	}
 	if j.Submit.Add(j.Duration) == models.Never {
-		return r.File.Errorf(line, "submit time %s and run time %.0f s end past the clock's 292 years: check their units", j.Submit, j.Duration.Seconds())
+		return false, r.File.Errorf(line, "submit time %s and run time %.0f s end past the clock's 292 years: check their units", j.Submit, j.Duration.Seconds())
 	}
 	if j.ID == "" {
 		j.ID = strconv.Itoa(r.Records)
 	}
-	return r.Add(j, wait)
+	if j.Partition != "" {
+		r.notePartitions(j.Partition, line)
+	}
+	return true, nil
+}
+
+func (r *Reading) notePartitions(list string, line int) {
+	for name := range strings.SplitSeq(list, ",") {
+		if first, seen := r.Partitions[name]; !seen || line < first {
+			r.Partitions[strings.Clone(name)] = line
+		}
+	}
 }

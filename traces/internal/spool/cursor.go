@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"dryrack.example/dryrack/models"
+	"dryrack.example/dryrack/traces/internal/format"
 )
 
 // Cursor yields a spool's jobs in order. Several can be open at once.
@@ -15,7 +16,7 @@ type Cursor struct{ runs []run }
 type run struct {
 	// next yields the run's records, and then "".
 	next func() (string, error)
-	head *models.Job
+	head string
 }
 
 // Jobs returns a cursor at the first job.
@@ -48,28 +49,44 @@ func storedRecords(from io.Reader) func() (string, error) {
 }
 
 // Next implements sim.Source.
-func (c *Cursor) Next() (*models.Job, error) {
+func (c *Cursor) Next() (*models.Job, error) { return c.Recorded(nil) }
+
+// Recorded is Next, and fills in the job's record.
+func (c *Cursor) Recorded(rec *format.Record) (*models.Job, error) {
+	record, err := c.pop()
+	if err != nil {
+		return nil, err
+	}
+	return decode(record, rec), nil
+}
+
+// Get reads the next value that Put stored, with the same code.
+func (c *Cursor) Get(code func(*Coder)) error {
+	record, err := c.pop()
+	if err == nil {
+		r := open(record)
+		r.number()
+		code(&Coder{from: r})
+	}
+	return err
+}
+
+func (c *Cursor) pop() (record string, err error) {
 	var first *run
 	for i := range c.runs {
 		r := &c.runs[i]
-		if r.head == nil {
-			record, err := r.next()
-			if err != nil {
-				return nil, err
+		if r.head == "" {
+			if r.head, err = r.next(); err != nil {
+				return "", err
 			}
-			if record == "" {
-				continue
-			}
-			r.head = decode(record)
 		}
-		if first == nil || r.head.Submit < first.head.Submit {
+		if r.head != "" && (first == nil || keyOf(r.head) < keyOf(first.head)) {
 			first = r
 		}
 	}
 	if first == nil {
-		return nil, io.EOF
+		return "", io.EOF
 	}
-	j := first.head
-	first.head = nil
-	return j, nil
+	record, first.head = first.head, ""
+	return record, nil
 }

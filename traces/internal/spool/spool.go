@@ -5,17 +5,23 @@ package spool
 import (
 	"bufio"
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"dryrack.example/dryrack/models"
+	"dryrack.example/dryrack/traces/internal/format"
 )
 
 // chunkSize bytes are allocated together. Growing one buffer would copy it all, many times.
 const chunkSize = 64 << 10
+
+// InMemory is how many bytes of a trace are held at once: about 300,000 plain jobs.
+const InMemory = 16 << 20
 
 // Spool collects jobs. Those with equal submit times keep their order.
 type Spool struct {
@@ -25,7 +31,7 @@ type Spool struct {
 	open     strings.Builder
 	record   []byte
 	held     int
-	latest   models.Time
+	latest   int64
 	unsorted bool
 	// order lists the held records by submit time. It is empty if they came in that order.
 	order []key
@@ -35,7 +41,7 @@ type Spool struct {
 }
 
 type key struct {
-	submit models.Time
+	value int64
 	place
 }
 
@@ -44,9 +50,35 @@ type place struct{ chunk, offset int32 }
 // New returns a spool that holds about that many bytes of packed jobs in memory.
 func New(bytes int) *Spool { return &Spool{mostChunks: max(bytes/chunkSize, 1)} }
 
-// Add copies j in.
-func (s *Spool) Add(j *models.Job) error {
-	s.record = encode(s.record, j)
+// Add copies in a job with its recorded wait, if that is not negative.
+func (s *Spool) Add(j *models.Job, wait time.Duration) error {
+	if j.Options != nil || j.Fate != nil || wait%time.Second > 0 {
+		return s.Keep(j, format.PlainRecord(j, wait))
+	}
+	if s.record = encode(s.record, j); wait >= 0 {
+		s.record = binary.AppendUvarint(append(s.record, waitFollows), uint64(wait/time.Second))
+	}
+	return s.store(int64(j.Submit))
+}
+
+// Keep copies in a job with its record.
+func (s *Spool) Keep(j *models.Job, rec *format.Record) error {
+	c := Coder{to: append(encode(s.record, j), restFollows)}
+	c.rest(j, rec)
+	s.record = c.to
+	return s.store(int64(j.Submit))
+}
+
+// Put copies in what code lists, to be sorted by key. A spool holds either such values or jobs.
+func (s *Spool) Put(key int64, code func(*Coder)) error {
+	c := Coder{to: binary.LittleEndian.AppendUint64(append(s.record[:0], 0, 0, 0, 0, 1), uint64(key))}
+	code(&c)
+	s.record = c.to
+	return s.store(key)
+}
+
+func (s *Spool) store(key int64) error {
+	binary.LittleEndian.PutUint32(s.record, uint32(len(s.record)))
 	if s.open.Len()+len(s.record) > s.open.Cap() {
 		if s.closeChunk(); len(s.chunks) >= s.mostChunks {
 			if err := s.spill(); err != nil {
@@ -56,8 +88,8 @@ func (s *Spool) Add(j *models.Job) error {
 		s.open.Grow(chunkSize)
 	}
 	s.open.Write(s.record)
-	s.unsorted = s.unsorted || s.held > 0 && j.Submit < s.latest
-	s.held, s.latest = s.held+1, j.Submit
+	s.unsorted = s.unsorted || s.held > 0 && key < s.latest
+	s.held, s.latest = s.held+1, key
 	return nil
 }
 
@@ -86,11 +118,11 @@ func (s *Spool) Sort() {
 	s.order, s.unsorted = slices.Grow(s.order[:0], s.held), false
 	for p := (place{}); len(s.order) < s.held; {
 		record, next := s.at(p)
-		s.order, p = append(s.order, key{submitOf(record), p}), next
+		s.order, p = append(s.order, key{keyOf(record), p}), next
 	}
 	slices.SortFunc(s.order, func(a, b key) int {
-		if a.submit != b.submit {
-			return cmp.Compare(a.submit, b.submit)
+		if a.value != b.value {
+			return cmp.Compare(a.value, b.value)
 		}
 		return cmp.Or(cmp.Compare(a.chunk, b.chunk), cmp.Compare(a.offset, b.offset))
 	})

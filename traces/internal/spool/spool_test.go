@@ -15,6 +15,7 @@ import (
 
 	"dryrack.example/dryrack/internal/rng"
 	"dryrack.example/dryrack/models"
+	"dryrack.example/dryrack/traces/internal/format"
 )
 
 func TestAgreesWithAStableSort(t *testing.T) {
@@ -33,7 +34,7 @@ func TestAgreesWithAStableSort(t *testing.T) {
 					j.Account = strings.Repeat("longer than a chunk", chunkSize)
 				}
 				want = append(want, j)
-				require.NoError(t, s.Add(&j))
+				require.NoError(t, s.Add(&j, format.NoWait))
 			}
 			s.Sort()
 			assert.Equal(t, bytes < 1<<30, len(s.runs) > 1)
@@ -56,16 +57,42 @@ func TestAgreesWithAStableSort(t *testing.T) {
 	assert.Empty(t, left)
 }
 
+// fill gives every field below v a value of its own.
+func fill(v reflect.Value, count *int) {
+	switch *count++; v.Kind() {
+	case reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		fill(v.Elem(), count)
+	case reflect.Struct:
+		for i := range v.NumField() {
+			fill(v.Field(i), count)
+		}
+	case reflect.Slice:
+		v.Set(reflect.MakeSlice(v.Type(), 2, 2))
+		fill(v.Index(0), count)
+		fill(v.Index(1), count)
+	case reflect.String:
+		v.SetString(fmt.Sprint("text", *count))
+	case reflect.Bool:
+		v.SetBool(true)
+	case reflect.Uint8:
+		v.SetUint(uint64(*count))
+	default:
+		v.SetInt(int64(*count * (*count%2*2 - 1)))
+	}
+}
+
 // A field added to the job and not to the codec would be lost without a word.
 func TestEveryFieldSurvives(t *testing.T) {
 	var j models.Job
-	job := reflect.ValueOf(&j).Elem()
-	for i, field := range reflect.VisibleFields(job.Type()) {
-		if value := job.FieldByIndex(field.Index); value.Kind() == reflect.String {
-			value.SetString(field.Name)
-		} else if !field.Anonymous {
-			value.SetInt(int64(i + 1))
-		}
-	}
-	assert.Equal(t, j, *decode(string(encode(nil, &j))))
+	var want, got format.Record
+	fill(reflect.ValueOf(&j).Elem(), new(int))
+	fill(reflect.ValueOf(&want).Elem(), new(int))
+	s := New(1)
+	require.NoError(t, s.Keep(&j, &want))
+	s.Sort()
+	back, err := s.Jobs().Recorded(&got)
+	require.NoError(t, err)
+	assert.Equal(t, &j, back)
+	assert.Equal(t, want, got)
 }

@@ -1,0 +1,45 @@
+package format
+
+import (
+	"time"
+
+	"dryrack.example/dryrack/models"
+)
+
+// Record is what a log says became of a job. It is the answer to a replay, so it is kept apart from the job.
+type Record struct {
+	// Replayable says that the job has a run with a start, an end and a length.
+	Replayable bool
+	// Eligible is when nothing but the scheduler held the job back: 0 if the log does not say, Never if that never came.
+	Eligible models.Time
+	// Runs are the job's attempts that started, in order. There are none if the trace records no start.
+	Runs []Run
+	// Priority is 0 if the log does not say.
+	Priority int64
+	// Reason is Slurm's last reason for the job's wait, or empty.
+	Reason string
+}
+
+// Run is one attempt. For one that was still running, End is when the log was taken.
+// A job that changed size has a Run for each size, all but the last Completed.
+type Run struct {
+	Submit, Start, End models.Time
+	// Nodes is a host list, or empty.
+	Nodes  string
+	Ending models.Ending
+	// Held is the run's allocation where that is not the job's Request, and zero otherwise.
+	Held models.Resources
+}
+
+// PlainRecord is the record of a job of which the trace gives at most the wait.
+func PlainRecord(j *models.Job, wait time.Duration) *Record {
+	rec := &Record{Replayable: true}
+	if wait >= 0 {
+		start := j.Submit.Add(wait)
+		rec.Runs = []Run{{Submit: j.Submit, Start: start, End: start.Add(j.Duration)}}
+		if j.Fate != nil {
+			rec.Runs[0].Ending = j.Fate.Ending
+		}
+	}
+	return rec
+}

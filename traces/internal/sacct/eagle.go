@@ -1,0 +1,61 @@
+package sacct
+
+import (
+	"strconv"
+	"time"
+
+	"dryrack.example/dryrack/internal/table"
+	"dryrack.example/dryrack/traces/internal/format"
+)
+
+// MatchesEagle reports whether h is the header of NREL's Eagle data set, which is sacct's columns renamed.
+func MatchesEagle(h *table.Header) bool {
+	return h.Has("submit_time", "start_time", "end_time", "processors_req", "nodes_req")
+}
+
+// ReadEagle reads the table below h. It has requests only, with memory in MiB for the whole job.
+func ReadEagle(reading *format.Reading, h table.Header) error {
+	return read(reading, func(r *reader) error {
+		r.Format, r.tasksShareID = "eagle-csv", true
+		t := table.Open(r.File, h, r.Style)
+		c := cells{names: &[fieldCount]string{fieldReqGRES: "gpus_req"}}
+		var columns [fieldCount]table.Column
+		for f, name := range [fieldCount]string{
+			fieldID: "job_id", fieldUser: "user", fieldAccount: "account", fieldPartition: "partition", fieldQOS: "qos", fieldName: "name",
+			fieldSubmit: "submit_time", fieldStart: "start_time", fieldEnd: "end_time", fieldState: "state",
+			fieldLimit: "wallclock_req", fieldReqNodes: "nodes_req", fieldReqCPUs: "processors_req", fieldReqMem: "mem_req",
+		} {
+			if name != "" {
+				if columns[f] = t.Column(name); columns[f].Present() {
+					c.names[f] = name
+				}
+			}
+		}
+		gpus := t.Column("gpus_req")
+		r.StatesLimits = c.has(fieldLimit)
+		for t.Next() {
+			c.line, c.values = t.Line(), [fieldCount]string{}
+			for f, column := range columns {
+				if c.names[f] != "" && field(f) != fieldReqGRES && t.Given(column) {
+					c.values[f] = t.Text(column)
+				}
+			}
+			if c.values[fieldLimit] != "" {
+				c.values[fieldLimit] = "0:0:" + strconv.Itoa(int(t.Duration(columns[fieldLimit])/time.Second))
+			}
+			if t.Given(gpus) {
+				c.values[fieldReqGRES] = "PER_JOB:gpu:" + strconv.Itoa(t.Count(gpus, int(mostGPUs)))
+			}
+			if t.Err() != nil {
+				break
+			}
+			if cpus := c.values[fieldReqCPUs]; cpus == c.values[fieldReqNodes] {
+				r.Remark(c.line, "processors_req equals nodes_req, so the job probably held more CPUs than it is replayed with")
+			}
+			if err := r.take(&c); err != nil {
+				return err
+			}
+		}
+		return r.Finish(t)
+	})
+}

@@ -1,0 +1,208 @@
+package sacct
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"dryrack.example/dryrack/internal/hostlist"
+	"dryrack.example/dryrack/internal/textfile"
+	"dryrack.example/dryrack/models"
+)
+
+// parser turns one record's cells into a row. The first error stays.
+type parser struct {
+	*reader
+	*cells
+	err      error
+	remarked []string
+}
+
+// bad records that a cell is wrong, in words that complete the sentence "VALUE ...".
+func (p *parser) bad(f field, problem error) {
+	if p.err == nil {
+		p.err = p.File.Errorf(p.line, "%s %s %w", p.names[f], textfile.Quote(p.values[f]), problem)
+	}
+}
+
+// remark counts the record once under sentence.
+func (p *parser) remark(sentence string) {
+	if !slices.Contains(p.remarked, sentence) {
+		p.remarked = append(p.remarked, sentence)
+		p.Remark(p.line, sentence)
+	}
+}
+
+func (p *parser) unmodelled(what string) {
+	const mostRemarks = 60
+	if sentence := "Not modelled, so ignored: " + what; len(p.Remarks) < mostRemarks {
+		p.remark(sentence)
+	} else {
+		p.remark("Not modelled, so ignored: further options and resources")
+	}
+}
+
+func (p *parser) moment(f field) models.Time {
+	t, err := parseMoment(p.values[f], &p.Style.Dates)
+	if err == nil && t.Seconds() > noValue {
+		err = errors.New("is too far in the future: mend or remove the row")
+	}
+	if err != nil {
+		p.bad(f, err)
+	}
+	return t
+}
+
+// span reads a length of time from its column or else from its raw twin, which counts in unit.
+func (p *parser) span(f, raw field, unit time.Duration) time.Duration {
+	if p.has(f) {
+		unit = 0
+	} else {
+		f = raw
+	}
+	d, err := parseSpan(p.values[f], unit)
+	if err != nil {
+		p.bad(f, err)
+	}
+	return d
+}
+
+func (p *parser) count(f field, most int64) int64 {
+	if p.values[f] == "" {
+		return 0
+	}
+	n, err := parseCount(p.values[f], most)
+	if err != nil {
+		p.bad(f, err)
+	}
+	return n
+}
+
+// countHosts returns the number of names in a host list, or 0 if it is none.
+func countHosts(list string) int {
+	names, _ := hostlist.Expand(list, models.MaxNodes)
+	return len(names)
+}
+
+// row returns the record's row, or a reason to skip it.
+func (p *parser) row() (w row, skip string) {
+	v := &p.values
+	w = row{line: p.line, cluster: v[fieldCluster], user: v[fieldUser], account: v[fieldAccount], reason: v[fieldReason], nodes: v[fieldNodeList]}
+	if w.reason == "None" {
+		w.reason = ""
+	}
+	if strings.HasPrefix(w.nodes, "None") || w.nodes == "(null)" {
+		w.nodes = ""
+	}
+	p.identify(&w)
+	w.priority, w.limit = p.count(fieldPriority, math.MaxInt64), p.span(fieldLimit, fieldLimitRaw, time.Minute)
+	if w.submit = p.moment(fieldSubmit); w.submit == 0 {
+		p.bad(fieldSubmit, errors.New("is no time, and every job needs one: mend or remove the row"))
+	}
+	if p.has(fieldEligible) {
+		w.eligible = cmp.Or(p.moment(fieldEligible), models.Never)
+	}
+	skip = p.timeRun(&w)
+
+	w.request.Partition, w.options.Name, w.options.QOS = v[fieldPartition], v[fieldName], v[fieldQOS]
+	w.options.Constraint, w.options.Reservation, w.options.Throttle = v[fieldConstraints], v[fieldReservation], cmp.Or(p.throttle, throttleOf(w.id.tasks))
+	line := p.submission(&w)
+	p.size(&w, &line)
+	return w, skip
+}
+
+func (p *parser) identify(w *row) {
+	w.id.number = int64(p.Records)
+	for _, f := range [...]field{fieldRawID, fieldID} {
+		if !p.has(f) {
+			continue
+		}
+		var err error
+		if w.id, err = parseID(p.values[f]); err == nil && w.id.tasks != "" {
+			_, _, err = expandTasks(w.id.tasks)
+		}
+		if err != nil {
+			p.bad(f, err)
+		}
+		if f == fieldRawID {
+			w.raw = w.id.number
+		}
+	}
+}
+
+// timeRun works out whether and when the job ran. Any two of Start, End and Elapsed will do, or the last alone.
+func (p *parser) timeRun(w *row) (skip string) {
+	w.start, w.end = p.moment(fieldStart), p.moment(fieldEnd)
+	elapsed := p.span(fieldElapsed, fieldElapsedRaw, time.Second)
+	if elapsed == models.Unlimited {
+		elapsed = 0
+	}
+	p.setState(w, elapsed)
+	// Slurm gives a job that it cancels in the queue a Start equal to its End, or none.
+	gotNodes := w.nodes != "" || p.values[fieldAllocTRES] != "" || !p.has(fieldNodeList, fieldAllocTRES) && w.ending != models.Cancelled
+	switch {
+	case w.phase == pending: // any Start is a forecast
+		w.start, w.end = 0, 0
+	case !p.has(fieldStart):
+		if w.started = elapsed > 0 || gotNodes; w.started && w.end != 0 {
+			w.start = max(w.end-models.Time(elapsed), 1)
+		}
+	case w.start != 0:
+		if !p.has(fieldEnd) && w.phase != running {
+			w.end = w.start.Add(elapsed)
+		}
+		w.started = w.end != w.start || gotNodes
+	}
+	if !w.started {
+		w.start = 0
+		return ""
+	}
+	w.length, w.whole = elapsed, !p.has(fieldStart) && w.phase != running
+	if w.start != 0 && w.end != 0 {
+		if gap := (w.end.Sub(w.start) - elapsed).Abs(); gap == time.Hour && elapsed > 0 && p.textDates() {
+			p.remark("End minus Start is an hour off Elapsed, as when clocks change: pass --timezone, or export Unix times")
+		}
+		if w.whole = w.end >= w.start; w.whole {
+			w.length = w.end.Sub(w.start)
+		} else if w.end = 0; elapsed == 0 {
+			return "it ends before it starts"
+		}
+	}
+	if w.phase != running && !w.whole && elapsed == 0 {
+		return "it ended, but the log does not say when"
+	}
+	if w.start != 0 && w.start < w.submit {
+		p.remark("Start is before Submit, as when clocks change, so the recorded wait is taken as 0")
+		if w.start = w.submit; w.end != 0 {
+			w.end = w.start.Add(w.length)
+		}
+	}
+	return ""
+}
+
+// textDates reports whether the export has local dates, not Unix times.
+func (p *parser) textDates() bool {
+	_, unix := whole(p.values[fieldSubmit])
+	return !unix
+}
+
+func (p *parser) setState(w *row, elapsed time.Duration) {
+	var ok bool
+	switch {
+	case p.has(fieldState):
+		if w.phase, w.ending, ok = parseState(p.values[fieldState]); !ok {
+			p.bad(fieldState, errors.New("is not one of Slurm's states, such as COMPLETED: mend or remove the row"))
+		}
+	case p.has(fieldEnd) && w.end == 0 && (w.start != 0 || elapsed > 0):
+		w.phase, w.ending = running, models.Unended
+	case p.has(fieldEnd) && w.end == 0, !p.has(fieldEnd) && w.start == 0 && elapsed == 0:
+		w.phase, w.ending = pending, models.Unended
+	case w.start == 0 && elapsed == 0:
+		w.phase, w.ending = ended, models.Cancelled
+	default:
+		w.phase = ended
+	}
+}
