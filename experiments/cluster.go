@@ -10,16 +10,47 @@ import (
 	"strings"
 
 	"dryrack.example/dryrack/experiments/internal/clusterfile"
+	"dryrack.example/dryrack/experiments/internal/slurmconf"
 	"dryrack.example/dryrack/internal/suggest"
 	"dryrack.example/dryrack/internal/textfile"
 	"dryrack.example/dryrack/internal/yamlfile"
 	"dryrack.example/dryrack/models"
 )
 
-// LoadCluster returns the cluster for a preset's name, "NODESxGPUS", "cpus:N" or a YAML file. Empty is the default.
-func LoadCluster(spec string) (*models.Cluster, error) {
-	cluster, _, err := loadCluster(cmp.Or(spec, clusterfile.Default), "")
-	return cluster, err
+type (
+	// SlurmSite is a cluster read from Slurm's own files, with what they say beyond the model.
+	SlurmSite = slurmconf.Config
+	// Unmodelled is a setting of a SlurmSite that affects scheduling and is not modelled.
+	Unmodelled = slurmconf.Unmodelled
+	// Topology compares a SlurmSite's switches with its nodes.
+	Topology = slurmconf.Topology
+)
+
+// LoadCluster returns the cluster for a preset's name, "NODESxGPUS", "cpus:N", a YAML file, a slurm.conf or
+// scontrol's output. Empty is the default. The last two also give a site, and take the overrides in set.
+func LoadCluster(spec string, set ...string) (*models.Cluster, *SlurmSite, error) {
+	spec = cmp.Or(spec, clusterfile.Default)
+	if isSlurmSite(spec) {
+		site, err := slurmconf.Load(spec, slurmconf.Options{Set: set})
+		if err != nil {
+			return nil, nil, err
+		}
+		return site.Cluster, site, nil
+	}
+	cluster, _, err := loadCluster(spec, "")
+	if err == nil && len(set) > 0 {
+		return nil, nil, fmt.Errorf("--set changes a slurm.conf or scontrol's output, and %s is neither: leave it out", spec)
+	}
+	return cluster, nil, err
+}
+
+// isSlurmSite reports whether spec is for slurmconf to read. Any folder is, so that its error says what is missing.
+func isSlurmSite(spec string) bool {
+	if cluster, err := clusterfile.Named(spec); cluster != nil || err != nil {
+		return false
+	}
+	info, err := os.Stat(spec)
+	return err == nil && (info.IsDir() || slurmconf.Is(spec))
 }
 
 // loadCluster also returns the YAML that it read, if any.
@@ -32,7 +63,7 @@ func loadCluster(spec, text string) (*models.Cluster, yamlfile.Source, error) {
 		}
 		if _, err := os.Stat(spec); errors.Is(err, fs.ErrNotExist) && filepath.Ext(spec) == "" {
 			name := filepath.Base(spec)
-			return nil, source, fmt.Errorf("unknown cluster %q%s: name the preset %s, NODESxGPUS such as 135x8, cpus:N, or a YAML file",
+			return nil, source, fmt.Errorf("unknown cluster %q%s: name the preset %s, NODESxGPUS such as 135x8, cpus:N, a YAML file or a slurm.conf",
 				name, suggest.Hint(name, []string{clusterfile.Default}), clusterfile.Default)
 		}
 		if source, err = yamlfile.Read(spec); err != nil {
@@ -59,7 +90,7 @@ func IsCluster(spec string) bool {
 		cluster, err := clusterfile.Named(spec)
 		return cluster != nil || err != nil || suggest.Hint(spec, []string{clusterfile.Default}) != ""
 	}
-	if extension := strings.ToLower(filepath.Ext(spec)); extension == ".yaml" || extension == ".yml" {
+	if extension := strings.ToLower(filepath.Ext(spec)); extension == ".yaml" || extension == ".yml" || slurmconf.Is(spec) {
 		return true
 	}
 	if !info.Mode().IsRegular() { // a pipe cannot be read twice

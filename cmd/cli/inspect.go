@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -13,19 +14,22 @@ import (
 func (a *app) inspectCommand() *cobra.Command {
 	var options traces.Options
 	var asJSON bool
+	var set []string
 	command := &cobra.Command{
 		Use:   "inspect FILE",
 		Short: "Describe a trace or a cluster",
-		Long:  "Describe a trace, with what was skipped and why, or a cluster: a YAML file, a preset, NODESxGPUS or cpus:N.",
+		Long: `Describe a trace, with what was skipped and why, or a cluster: a YAML file, a preset, NODESxGPUS, cpus:N,
+or a slurm.conf or scontrol's output, with the settings that are not modelled.`,
 		Example: `  dryrack inspect jobs.csv
-  dryrack inspect cnic-p100 --json`,
+  dryrack inspect cnic-p100 --json
+  dryrack inspect examples/site/slurm.conf --set 'PartitionName=gpu MaxTime=1-0'`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			if err := checkGiven(command.Flags()); err != nil {
 				return err
 			}
 			a.working = true
-			value, text, err := inspect(args[0], options)
+			value, text, err := inspect(args[0], options, set)
 			switch {
 			case err != nil:
 				return err
@@ -37,15 +41,18 @@ func (a *app) inspectCommand() *cobra.Command {
 	}
 	command.Flags().SortFlags = false
 	command.Flags().BoolVar(&asJSON, "json", false, "print the description as JSON")
+	command.Flags().StringArrayVar(&set, "set", nil, "change a Slurm site by a `LINE` such as bf_window=4320 or 'PartitionName=gpu MaxTime=2-0' (repeatable)")
 	addTraceFlags(command.Flags(), &options)
 	return command
 }
 
-func inspect(name string, options traces.Options) (value any, text string, err error) {
+func inspect(name string, options traces.Options, set []string) (value any, text string, err error) {
 	if options.Format == "" && experiments.IsCluster(name) {
-		cluster, err := experiments.LoadCluster(name)
+		cluster, site, err := experiments.LoadCluster(name, set...)
 		if err != nil {
 			return nil, "", err
+		} else if site != nil {
+			return show.DescribeSite(site), show.Site(site), nil
 		}
 		return show.Describe(cluster), show.Cluster(cluster), nil
 	}
@@ -54,5 +61,8 @@ func inspect(name string, options traces.Options) (value any, text string, err e
 		return nil, "", err
 	}
 	defer trace.Close()
+	if len(set) > 0 {
+		return nil, "", fmt.Errorf("--set changes a slurm.conf or scontrol's output, and %s is a trace: leave it out", name)
+	}
 	return trace.Info, show.Trace(name, &trace.Info), nil
 }

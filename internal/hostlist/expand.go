@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
+
+	"dryrack.example/dryrack/internal/textfile"
 )
 
 // Expand returns the names in list, in order. It refuses to make more than most.
@@ -17,7 +20,7 @@ func Expand(list string, most int) ([]string, error) {
 			err = fmt.Errorf("it has too many names: the most is %d", most)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("host list %q: %w", list, err)
+			return nil, fmt.Errorf("host list %s: %w", textfile.Quote(list), err)
 		}
 		names = append(names, more...)
 	}
@@ -26,6 +29,9 @@ func Expand(list string, most int) ([]string, error) {
 	}
 	return names, nil
 }
+
+// longestName is that of DNS. It also bounds the memory that a short list can ask for.
+const longestName = 255
 
 var errTooMany = errors.New("too many names")
 
@@ -36,7 +42,7 @@ func splitItems(list string) []string {
 		if r == '[' || r == ']' {
 			inside = r == '['
 		}
-		return !inside && (r == ',' || r == ' ')
+		return !inside && (r == ',' || unicode.IsSpace(r))
 	})
 }
 
@@ -57,6 +63,8 @@ func expandItem(item string, most int) ([]string, error) {
 		}
 		if len(names)*len(numbers) > most {
 			return nil, errTooMany
+		} else if len(names[0])+len(text)+len(numbers[0]) > longestName {
+			return nil, fmt.Errorf("it has a name of over %d characters: check for a missing comma", longestName)
 		}
 		longer := make([]string, 0, len(names)*len(numbers))
 		for _, name := range names {
@@ -78,7 +86,7 @@ func expandRanges(ranges string, most int) ([]string, error) {
 		}
 		low, errLow := strconv.ParseUint(from, 10, 62)
 		high, errHigh := strconv.ParseUint(to, 10, 62)
-		if errLow != nil || errHigh != nil || high < low {
+		if errLow != nil || errHigh != nil || high < low || len(from) > longestName {
 			return nil, fmt.Errorf("%q is not a number or a rising range such as 01-48", r)
 		}
 		if int64(high-low) >= int64(most-len(numbers)) {

@@ -1,10 +1,12 @@
 package show
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"dryrack.example/dryrack/internal/hostlist"
 	"dryrack.example/dryrack/internal/quantity"
@@ -40,9 +42,16 @@ func Describe(c *models.Cluster) ClusterInfo {
 		}
 	}
 	for _, p := range c.Partitions {
-		info.Partitions[p.Name] = PartitionInfo{Nodes: len(p.Nodes), GPUs: c.ResourcesOf(p.Nodes).GPUs.Whole()}
+		info.Partitions[p.Name] = PartitionInfo{len(p.Nodes), c.ResourcesOf(p.Nodes).GPUs.Whole(), secondsIfSet(p.MaxTime)}
 	}
 	return info
+}
+
+func secondsIfSet(d time.Duration) *float64 {
+	if d == 0 {
+		return nil
+	}
+	return new(d.Seconds())
 }
 
 // size says in one line what a cluster has that can limit a job.
@@ -67,11 +76,19 @@ func size(c *models.Cluster) string {
 // Cluster returns the description of a cluster.
 func Cluster(c *models.Cluster) string {
 	var p page
+	p.cluster(c, func(*models.Partition) string { return "" })
+	p.field("Origin", "%s", c.Origin)
+	return p.String()
+}
+
+// cluster describes the hardware. rules gives what follows each partition's name.
+func (p *page) cluster(c *models.Cluster, rules func(*models.Partition) string) {
 	p.field("Cluster", "%s: %s", c.Name, size(c))
 	var names, kinds []string
 	nodesOf := map[string][]int{}
+	weighted := slices.ContainsFunc(c.Nodes, func(n models.Node) bool { return n.Weight != c.Nodes[0].Weight })
 	for i := range c.Nodes {
-		kind := describeNode(&c.Nodes[i])
+		kind := describeNode(&c.Nodes[i], weighted)
 		if nodesOf[kind] == nil {
 			kinds = append(kinds, kind)
 		}
@@ -79,10 +96,19 @@ func Cluster(c *models.Cluster) string {
 	}
 	folder := hostlist.NewFolder(names)
 	for _, kind := range kinds {
-		p.field("Nodes", "%s: %s", folder.Append(nil, nodesOf[kind]), kind)
+		p.field("Nodes", "%s: %s", hosts(folder, nodesOf[kind]), kind)
 	}
 	for _, partition := range c.Partitions {
-		p.field("Partition", "%s: %s", partition.Name, folder.Append(nil, partition.Nodes))
+		p.field("Partition", "%s: %s%s", partition.Name, hosts(folder, partition.Nodes), rules(&partition))
+	}
+	features := map[string]bool{}
+	for i := range c.Nodes {
+		for _, name := range c.Nodes[i].Features {
+			features[name] = true
+		}
+	}
+	if len(features) > 0 {
+		p.field("Features", "%s", strings.Join(slices.Sorted(maps.Keys(features)), ", "))
 	}
 	if c.IgnoreCPUs {
 		p.field("CPUs", "never limit a job")
@@ -102,11 +128,19 @@ func Cluster(c *models.Cluster) string {
 	if c.Storage != "" {
 		p.field("Storage", "%s (does not change run times)", c.Storage)
 	}
-	p.field("Origin", "%s", c.Origin)
-	return p.String()
 }
 
-func describeNode(n *models.Node) string {
+// hosts gives a host list, or the beginning of one that would fill the screen.
+func hosts(folder *hostlist.Folder, nodes []int) string {
+	const longest = 60
+	list := string(folder.Append(nil, nodes))
+	if cut := strings.LastIndexByte(list[:min(len(list), longest)], ','); len(list) > longest && cut > 0 {
+		return fmt.Sprintf("%s,... (%s)", list[:cut], quantity.Plural(len(nodes), "node"))
+	}
+	return cmp.Or(list, "no nodes")
+}
+
+func describeNode(n *models.Node, withWeight bool) string {
 	var parts []string
 	for _, g := range n.GPUs {
 		parts = append(parts, fmt.Sprintf("%d %s", g.Count, g.Type.Name))
@@ -114,7 +148,7 @@ func describeNode(n *models.Node) string {
 	if rest := (models.Resources{CPUs: n.CPUs, Memory: n.Memory}); rest != (models.Resources{}) {
 		parts = append(parts, rest.String())
 	}
-	if n.Weight != 0 {
+	if n.Weight != 0 && withWeight {
 		parts = append(parts, fmt.Sprint("weight ", n.Weight))
 	}
 	return strings.Join(parts, ", ")

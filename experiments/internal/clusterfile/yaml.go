@@ -52,7 +52,7 @@ func FromYAML(v yamlfile.Value, name string) (*models.Cluster, error) {
 }
 
 func (r *reader) addNodes(item yamlfile.Value) {
-	c, f := r.cluster, item.Fields("names", "cpus", "memory", "gpus", "weight")
+	c, f := r.cluster, item.Fields("names", "cpus", "memory", "gpus", "weight", "features")
 	like := models.Node{CPUs: cpus(f["cpus"]), Memory: memory(f["memory"]), Weight: int(f["weight"].Count(0, math.MaxInt32))}
 	// A resource counts on all nodes or on none: a forgotten figure must not read as zero.
 	for i, ignore := range []*bool{&c.IgnoreCPUs, &c.IgnoreMemory} {
@@ -62,7 +62,7 @@ func (r *reader) addNodes(item yamlfile.Value) {
 		}
 		*ignore = !v.Given()
 	}
-	like.GPUs = r.gpus(f["gpus"])
+	like.GPUs, like.Features = r.gpus(f["gpus"]), features(f["features"])
 	if like.CPUs == 0 && len(like.GPUs) == 0 {
 		item.Fail("these nodes have no CPUs and no GPUs: add cpus or gpus")
 	}
@@ -171,6 +171,22 @@ func names(v yamlfile.Value, most int) []string {
 		v.Fail("%w", err)
 	}
 	return expanded
+}
+
+// features reads a list, or names separated by commas as in slurm.conf.
+func features(v yamlfile.Value) []string {
+	items := []yamlfile.Value{v}
+	if v.IsList() {
+		items = v.List()
+	}
+	var all []string
+	for _, item := range items {
+		if strings.ContainsAny(item.Text(), "&|[]()*") {
+			item.Check(errors.New("has a sign that constraints use: write plain names, as in features: [ib, nvlink]"))
+		}
+		all = append(all, strings.Fields(strings.ReplaceAll(item.Text(), ",", " "))...)
+	}
+	return all
 }
 
 func cpus(v yamlfile.Value) models.CPUs {

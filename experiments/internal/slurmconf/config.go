@@ -12,6 +12,8 @@ import (
 	"dryrack.example/dryrack/models"
 )
 
+const origin = "as given in Slurm's configuration"
+
 // Options change what is read.
 type Options struct {
 	// Set holds overrides, each like a line of slurm.conf.
@@ -55,9 +57,11 @@ func (u Unmodelled) String() string {
 // Stated is what the input says, where the model holds something else or nothing. An empty string was not set.
 type Stated struct {
 	SchedulerType, SchedulerParameters        string
-	SelectType, SelectTypeParameters          string
+	SelectType                                string
 	PriorityType, PreemptType, TopologyPlugin string
 	DefaultPartition                          string
+	// Selection holds the settings that say what a job is given, as KEY=VALUE.
+	Selection []string
 	// PriorityWeights go by the rest of their names, in lower case.
 	PriorityWeights map[string]string
 	NodeStates      map[string]int
@@ -109,7 +113,7 @@ type loader struct {
 // Load reads the site at path, which Is accepts.
 func Load(path string, o Options) (*Config, error) {
 	l := &loader{
-		Config: &Config{Cluster: &models.Cluster{Site: &models.Site{}, Origin: "as given in Slurm's configuration"}},
+		Config: &Config{Cluster: &models.Cluster{Site: &models.Site{}, Origin: origin}},
 		nodes:  map[string]*nodeLine{}, nodeSets: map[string]record{},
 		added: map[string]string{}, removed: map[string]bool{}, uses: map[string]int{},
 	}

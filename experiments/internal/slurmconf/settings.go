@@ -18,7 +18,7 @@ func (l *loader) buildSettings() {
 	l.readVersion()
 	s, site := l.settings, l.Cluster.Site
 	l.Stated = Stated{
-		SchedulerType: s.value("SchedulerType"), SelectType: s.value("SelectType"), SelectTypeParameters: s.value("SelectTypeParameters"),
+		SchedulerType: s.value("SchedulerType"), SelectType: s.value("SelectType"),
 		PriorityType: s.value("PriorityType"), PreemptType: s.value("PreemptType"), TopologyPlugin: s.value("TopologyPlugin"),
 		PriorityWeights: map[string]string{}, NodeStates: map[string]int{},
 	}
@@ -28,6 +28,11 @@ func (l *loader) buildSettings() {
 			if factor, ok := strings.CutPrefix(name, "PriorityWeight"); ok {
 				l.Stated.PriorityWeights[strings.ToLower(factor)] = p.value
 			}
+		}
+	}
+	for _, key := range append([]string{"SelectType", "SelectTypeParameters", "DefCpuPerGPU"}, memoryKeys...) {
+		if value := s.value(key); value != "" {
+			l.Stated.Selection = append(l.Stated.Selection, key+"="+value)
 		}
 	}
 	var written []string
