@@ -43,7 +43,7 @@ type Info struct {
 	// StatesLimits says that the trace gives time limits at all.
 	StatesLimits bool `json:"-"`
 	// Anonymized says that its partitions have pseudonyms, which no cluster will know.
-	Anonymized bool `json:"anonymized"`
+	Anonymized bool `json:"-"`
 	// Partitions gives the first line that names each partition.
 	Partitions map[string]int `json:"-"`
 	// LogBegin, unless 0, is the time before which jobs that had ended are missing from the log.

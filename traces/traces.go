@@ -96,6 +96,7 @@ func (t *Trace) read(f *textfile.File, options Options) (err error) {
 	}
 	r.Keep = func(j *models.Job, rec *Record) error {
 		totals.job(j)
+		totals.LogEnd = max(totals.LogEnd, rec.End())
 		t.awaited.collect(j)
 		return t.spool.Keep(j, rec)
 	}
@@ -142,12 +143,18 @@ func (t *Trace) Close() { t.spool.Close() }
 func WriteGenerated(to io.Writer, jobs sim.Source) error { return native.WriteGenerated(to, jobs) }
 
 // IsGenerated reports whether WriteGenerated wrote the file at path.
-func IsGenerated(path string) bool {
+func IsGenerated(path string) bool { return native.IsGenerated(headOf(path)) }
+
+// headOf returns the first lines of the file at path, or nil if it cannot be read.
+func headOf(path string) []byte {
 	f, err := textfile.Open(path)
 	if err != nil {
-		return false
+		return nil
 	}
 	defer f.Close()
 	head, err := f.Head()
-	return err == nil && native.IsGenerated(head)
+	if err != nil {
+		return nil
+	}
+	return head
 }

@@ -84,7 +84,7 @@ func (a *app) root() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(hintFlag)
-	root.AddCommand(a.runCommand(), a.inspectCommand(), a.generateCommand(), &cobra.Command{
+	root.AddCommand(a.runCommand(), a.inspectCommand(), a.generateCommand(), a.convertCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return a.print("dryrack " + experiments.Version() + "\n") },
 	})

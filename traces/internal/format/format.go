@@ -64,12 +64,13 @@ type Skip struct {
 }
 
 // Skip counts the record at line as left out.
-func (r *Reading) Skip(line int, reason string) { r.Skipped = counted(r.Skipped, line, reason) }
+func (r *Reading) Skip(line int, reason string) { r.Skipped = Counted(r.Skipped, line, reason) }
 
 // Remark counts the record at line under a sentence, which has no full stop.
-func (r *Reading) Remark(line int, sentence string) { r.Remarks = counted(r.Remarks, line, sentence) }
+func (r *Reading) Remark(line int, sentence string) { r.Remarks = Counted(r.Remarks, line, sentence) }
 
-func counted(list []Skip, line int, reason string) []Skip {
+// Counted returns list with one more for reason.
+func Counted(list []Skip, line int, reason string) []Skip {
 	for i := range list {
 		if s := &list[i]; s.Reason == reason {
 			s.Count, s.FirstLine = s.Count+1, min(s.FirstLine, line)

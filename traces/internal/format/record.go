@@ -20,6 +20,14 @@ type Record struct {
 	Reason string
 }
 
+// End returns the end of the last run, or 0.
+func (r *Record) End() models.Time {
+	if len(r.Runs) == 0 {
+		return 0
+	}
+	return r.Runs[len(r.Runs)-1].End
+}
+
 // Run is one attempt. For one that was still running, End is when the log was taken.
 // A job that changed size has a Run for each size, all but the last Completed.
 type Run struct {

@@ -28,8 +28,8 @@ func Read(r *format.Reading, h table.Header) error {
 	t.Require(submit)
 	t.Require(duration)
 	t.Require(gpus, cpus)
-	generated := false
-	err := r.Rows(t, func(j *models.Job) (time.Duration, string) {
+	r.StatesLimits = limit.Present()
+	plain := func(j *models.Job) (time.Duration, string) {
 		j.ID, j.User, j.Account, j.Partition = t.Text(id), t.Text(user), t.Text(account), t.Text(partition)
 		j.Submit, j.Duration = models.Time(t.Time(submit)), t.Duration(duration)
 		if t.Given(gpus) || !t.Given(cpus) && gpus.Present() {
@@ -59,14 +59,26 @@ func Read(r *format.Reading, h table.Header) error {
 				t.Bad(start, errors.New("is before the job's submit time: correct it, or leave it empty"))
 			}
 		}
-		generated = generated || t.Text(generator) == generatorName
+		if mark := t.Text(generator); strings.HasPrefix(mark, generatorName) {
+			r.Generated = r.Generated || mark == generatorName || strings.Contains(mark, generatedMark)
+			r.Anonymized = r.Anonymized || strings.Contains(mark, anonymizedMark)
+		}
 		if j.GPUs == 0 && j.CPUs == 0 {
 			return wait, "it asks for no GPU and no CPU"
 		}
 		return wait, ""
-	})
-	if generated {
+	}
+	var err error
+	if x := findExtras(r, t, &h); len(x.columns) > 0 {
+		err = x.rows(plain)
+	} else {
+		err = r.Rows(t, plain)
+	}
+	if r.Generated {
 		r.Notef("The jobs and their time limits were generated, not recorded.")
+	}
+	if r.Anonymized {
+		r.Notef("The trace was anonymized, so its names are pseudonyms.")
 	}
 	return err
 }

@@ -191,8 +191,9 @@ func (l *layout) learn(values []string) {
 }
 
 // beginsRow tells a row, even a damaged one, from a further line of the text above it.
-func (l *layout) beginsRow(line string) bool {
-	if strings.Count(line, l.delimiter) >= len(l.columns)-1 {
+func (l *layout) beginsRow(line string, above []string) bool {
+	full := func(line string) bool { return strings.Count(line, l.delimiter) >= len(l.columns)-1 }
+	if full(line) && (l.columns[0].kind.isText() || len(above) == 0 || slices.ContainsFunc(above, full)) {
 		return true
 	}
 	for i, c := range l.columns {

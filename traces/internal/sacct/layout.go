@@ -49,9 +49,23 @@ func hasState(line string) bool {
 	})
 }
 
+// hasDate tells a row from a header quickly, by the digits that its Submit must have.
+func hasDate(line string) bool {
+	const fewest = 8
+	digits := 0
+	for i := 0; i < len(line) && digits < fewest; i++ {
+		if line[i]-'0' <= 9 {
+			digits++
+		}
+	}
+	return digits == fewest
+}
+
 // headerLayout returns the layout that line announces, or nil if it is no header.
 func headerLayout(line string) *layout {
-	line = strings.TrimSpace(line)
+	if line = strings.TrimSpace(line); hasDate(line) {
+		return nil
+	}
 	inName := func(r rune) bool { return unicode.IsLetter(r) || r == '"' || r == '_' }
 	rest := strings.TrimLeftFunc(line, inName)
 	between := rest[:max(strings.IndexFunc(rest, inName), 0)]

@@ -93,7 +93,7 @@ func (t *textReader) read(line string, number int) error {
 			return t.File.Errorf(number, "the header has no line of dashes below it to give its columns' widths: %s", exportAgain)
 		}
 		return nil
-	case l.delimiter != "" && l.beginsRow(line):
+	case l.delimiter != "" && l.beginsRow(line, t.held):
 	case line[0] == '#' && !l.goesOn(t.held):
 		t.asides++
 		return nil
