@@ -49,7 +49,8 @@ func (l *layout) cost(i int, value string, extra int) int {
 		return impossible
 	}
 	if value = strings.Trim(value, ` "`); value == "" {
-		return costUnless(k != kindID && k != kindState, impossible)
+		f := l.columns[i].field
+		return costUnless(k != kindID && k != kindState, impossible) + costUnless(f != fieldUser && f != fieldPartition, unusual+1)
 	}
 	digit := value[0]-'0' <= 9
 	switch k {
@@ -95,11 +96,11 @@ func balanced(s string) bool {
 }
 
 func (l *layout) textCost(k kind, value string, extra int) int {
-	cost := unusual*extra + costUnless(!strings.HasPrefix(value, l.delimiter) && !strings.HasSuffix(value, l.delimiter), unusual)
+	cost := unusual*extra + costUnless(!strings.HasPrefix(value, l.delimiter) && !strings.HasSuffix(value, l.delimiter), 2*unusual)
 	switch {
 	case value == "":
 	case k == kindFeatures: // "a|b" is everyday here
-		cost += costUnless(balanced(value) && !strings.ContainsAny(value, " \n/"), unlikely) - extra
+		cost += costUnless(balanced(value) && !strings.ContainsAny(value, " \n/"), unlikely) - unusual*extra
 	case k == kindPath:
 		cost += costUnless(value[0] == '/', unlikely)
 	case k == kindCommand:
@@ -174,6 +175,7 @@ func (l *layout) align(row string) []string {
 	return values
 }
 
+// learn remembers the names in a row that has been cut.
 func (l *layout) learn(values []string) {
 	const mostNames = 10_000
 	for i, c := range l.columns {

@@ -50,7 +50,7 @@ func (s *scalar) UnmarshalJSON(raw []byte) (err error) {
 	case 'n':
 		raw = nil
 	}
-	*s = scalar(raw)
+	*s = scalar(bytes.TrimSuffix(raw, []byte(".0"))) // as a data frame writes whole numbers
 	return nil
 }
 

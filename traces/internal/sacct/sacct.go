@@ -15,10 +15,11 @@ import (
 	"dryrack.example/dryrack/traces/internal/spool"
 )
 
-// exportAgain ends the errors that another export would cure.
+// exportAgain ends the errors that another export would cure. Each free text stands between typed
+// columns, so that a delimiter in it leaves no doubt.
 const exportAgain = "export it with: SLURM_TIME_FORMAT=%s sacct -a -X -D -P --noconvert -S 2024-03-01 -E now -o " +
-	"JobID,JobIDRaw,Cluster,User,Account,Partition,QOS,Submit,Eligible,Start,End,Elapsed,Timelimit,State,Reason," +
-	"ReqTRES,AllocTRES,NodeList,Priority,Reservation,Constraints,JobName,SubmitLine"
+	"JobID,JobName,JobIDRaw,Cluster,User,Account,Partition,QOS,Reservation,Submit,Eligible,Start,End,Elapsed,Timelimit,State,Reason," +
+	"ReqTRES,AllocTRES,NodeList,Constraints,Priority,SubmitLine"
 
 type reader struct {
 	*format.Reading

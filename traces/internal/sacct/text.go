@@ -185,6 +185,7 @@ func (t *textReader) cut(text string) ([]string, error) {
 		t.values = append(t.values, "")
 	}
 	if len(t.values) == len(l.columns) && !strings.Contains(text, "\n") {
+		l.learn(t.values)
 		return t.values, nil
 	}
 	values := l.align(text)
