@@ -124,8 +124,9 @@ func (l *loader) take(r record) {
 	case first.is("PartitionName") && among(first.value, "DEFAULT"):
 		l.partitionDefaults = l.partitionDefaults.then(r[1:])
 	case first.is("PartitionName"):
-		l.definePartition(slices.Concat(r[:1], l.partitionDefaults.then(r[1:])))
+		l.definePartition(slices.Concat(r[:1], l.settled(l.partitionDefaults.then(r[1:]))))
 	case first.is("NodeSet"):
+		l.listGaps("NodeSet ", r, []string{"NodeSet", "Nodes", "Feature"}, nil)
 		l.nodeSets[first.value] = r
 	case first.is("DownNodes"):
 		l.downNodes = append(l.downNodes, r)
@@ -141,6 +142,17 @@ func (l *loader) take(r record) {
 			l.set(p)
 		}
 	}
+}
+
+// settled drops the key that Slurm ignores where a file has two for one thing.
+func (l *loader) settled(r record) record {
+	for _, keys := range [][2]string{{"DefMemPerNode", "DefMemPerCPU"}, {"MaxMemPerNode", "MaxMemPerCPU"}, {"Priority", "PriorityTier"}, {"Priority", "PriorityJobFactor"}} {
+		if wins, loses := r.get(keys[0]), r.get(keys[1]); wins.value != "" && loses.value != "" {
+			l.notef("%s (%s) is ignored, as in Slurm, because %s is set too.", keys[1], loses.where, keys[0])
+			r = r.without(keys[1])
+		}
+	}
+	return r
 }
 
 func (l *loader) set(p pair) {

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"dryrack.example/dryrack/models"
 )
@@ -51,7 +52,11 @@ type Unmodelled struct {
 }
 
 func (u Unmodelled) String() string {
-	return fmt.Sprintf("%s=%s (%s): %s.", u.Name, u.Value, u.Where, u.Effect)
+	key := u.Name
+	if i := strings.LastIndexByte(key, ' '); i > 0 && strings.HasPrefix(strings.ToLower(u.Value), strings.ToLower(key[i+1:])) {
+		key = key[:i] // the name ends in the value that sets this kind apart
+	}
+	return fmt.Sprintf("%s=%s (%s): %s.", key, u.Value, u.Where, u.Effect)
 }
 
 // Stated is what the input says, where the model holds something else or nothing. An empty string was not set.

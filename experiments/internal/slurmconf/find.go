@@ -89,6 +89,7 @@ func (l *loader) readMain(path string) {
 		l.readSnapshot(path, text)
 	} else {
 		(&confReader{loader: l, take: l.take}).parse(path, text)
+		l.settings = l.settled(l.settings)
 		if has = configPart; len(l.nodes) > 0 {
 			return
 		} else if len(l.partitions) > 0 {

@@ -19,7 +19,7 @@ var socketList = regexp.MustCompile(`\([^()]*\)`)
 func (l *loader) gpus(p pair, types map[string]*models.GPUType) []models.GPUGroup {
 	var groups []models.GPUGroup
 	if strings.Contains(p.value, "(S:") {
-		l.unmodelled("Gres Cores", p, coreBinding)
+		l.unmodelled("GPU Cores", p.with(socketList.FindString(p.value)), coreBinding)
 	}
 	for _, item := range words(socketList.ReplaceAllString(p.value, "")) {
 		fields := strings.Split(item, ":")
@@ -29,7 +29,7 @@ func (l *loader) gpus(p pair, types map[string]*models.GPUType) []models.GPUGrou
 		}
 		if i := slices.IndexFunc(fields, func(f string) bool { return among(f, "no_consume") }); i > 0 {
 			fields = slices.Delete(fields, i, i+1)
-			l.unmodelled("Gres no_consume", p.with(item), "any number of jobs may use these GPUs at once; here each is given to one job")
+			l.unmodelled("no_consume in Gres", p.with(item), "any number of jobs may use these GPUs at once; here each is given to one job")
 		}
 		name, count := untyped, 1
 		if last := len(fields) - 1; last > 1 || last == 1 && (suffixed.MatchString(fields[1]) || strings.Trim(fields[1], "-+.0123456789") == "") {
@@ -88,7 +88,7 @@ func (l *loader) checkGres() {
 			return
 		}
 		if p := r.get("Cores", "CPUs"); p.value != "" {
-			l.unmodelled("Gres Cores", p, coreBinding)
+			l.unmodelled("GPU Cores", p, coreBinding)
 		}
 		count := l.number(r.get("Count"))
 		if files := r.get("File"); count == 0 && files.value != "" {

@@ -57,7 +57,7 @@ func (l *loader) buildNodes() {
 		l.Stated.System = l.Stated.System.Plus(m.system)
 	}
 	if len(names) == 0 {
-		l.failf("--set", "no node is left: take fewer out")
+		l.failf(setFlag, "no node is left: take fewer out")
 	}
 	l.applyStates(names, states)
 	if total.GPUs > 0 && l.settings.value("ClusterName") != "" && !among("gpu", words(l.settings.value("GresTypes"))...) {
@@ -95,9 +95,10 @@ func (l *loader) countCPUs(line *nodeLine, m *machine) {
 	if line.get("Sockets", "SocketsPerBoard").is("SocketsPerBoard") {
 		sockets *= boards
 	}
-	if sockets == 0 {
-		sockets = max(boards, cpus/(cores*threads))
+	if sockets == 0 && cpus%(cores*threads) == 0 {
+		sockets = cpus / (cores * threads)
 	}
+	sockets = max(sockets, boards)
 	if float64(sockets)*float64(cores*threads) > 1<<20 {
 		l.failf(line.where, "sockets, cores and threads come to over a million CPUs in a node: check them")
 		return
@@ -130,7 +131,9 @@ func (l *loader) applyStates(names, states []string) {
 		l.listGaps("DownNodes ", r, []string{"DownNodes", "State", "Reason"}, nil)
 		state := cmp.Or(l.choice(r.get("State"), append([]string{"UNKNOWN"}, outOfService...)...), "DOWN")
 		for _, i := range l.numbers(r[0], "DownNodes") {
-			states[i] = state
+			if !l.nodes[names[i]].get("State").overrides() || r[0].overrides() {
+				states[i] = state
+			}
 		}
 	}
 	outage := models.Outage{To: models.Never}

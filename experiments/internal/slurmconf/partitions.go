@@ -14,11 +14,6 @@ func (l *loader) buildPartitions() {
 	c, selection := l.Cluster, l.readSelection()
 	c.IgnoreMemory = !selection.memory
 	l.checkMemory()
-	for _, set := range l.nodeSets {
-		if set.value("Nodes") == "" && set.value("Feature") == "" {
-			l.notef("A NodeSet has neither Nodes= nor Feature=, so it is empty.")
-		}
-	}
 	first := -1
 	for i, r := range l.partitions {
 		l.listGaps("Partition ", r, partitionKeys, partitionGaps)

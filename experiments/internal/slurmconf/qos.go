@@ -115,6 +115,6 @@ func (l *loader) setFlags(q *models.QOS, p pair) {
 		if effect == "" {
 			effect = "this flag is not known, so it has no effect here"
 		}
-		l.unmodelled("QOS flag "+name, p, effect)
+		l.unmodelled("QOS flag "+name, p.with(name), effect)
 	}
 }

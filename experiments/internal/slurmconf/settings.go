@@ -149,13 +149,13 @@ func (l *loader) refine(s selection, p pair) selection {
 			s.leastLoaded = true
 		case "NONE", "CR_CORE_DEFAULT_DIST_BLOCK", "OTHER_CONS_RES", "OTHER_CONS_TRES":
 		case "CR_ONE_TASK_PER_CORE":
-			l.unmodelled("SelectTypeParameters "+unit, p, "each task takes a whole core; here a job's CPUs are taken as given, as a log shows them")
+			l.unmodelled("SelectTypeParameters "+unit, p.with(word), "each task takes a whole core; here a job's CPUs are taken as given, as a log shows them")
 		default:
 			hint := suggest.Hint(word, strings.Fields("CR_CPU CR_CPU_Memory CR_Core CR_Core_Memory CR_Socket CR_Socket_Memory CR_Memory CR_LLN"))
 			if hint != "" {
 				l.failf(p.where, "unknown %s %q%s", p.key, word, hint)
 			}
-			l.unmodelled("SelectTypeParameters "+word, p, "it changes how a job is laid out over nodes; here it has no effect")
+			l.unmodelled("SelectTypeParameters "+word, p.with(word), "it changes how a job is laid out over nodes; here it has no effect")
 		}
 	}
 	return s

@@ -57,7 +57,7 @@ func (l *loader) newShape(r record, nodes []int, cluster selection) *shape {
 	case mode == "YES":
 		l.unmodelled("Partition OverSubscribe", sharing, "jobs that ask for it may share CPUs; here a CPU has one job")
 	case mode == "FORCE" && jobs != "1":
-		l.unmodelled("Partition forced OverSubscribe", sharing, "several jobs share each CPU; here a CPU has one job, so waits are longer")
+		l.unmodelled("Partition OverSubscribe FORCE", sharing, "several jobs share each CPU; here a CPU has one job, so waits are longer")
 	}
 	for i, node := range nodes {
 		has, unit := l.Cluster.Nodes[node].Resources(), models.CPU

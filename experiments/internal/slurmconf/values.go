@@ -144,9 +144,9 @@ func (l *loader) preemptMode(p pair) (mode models.PreemptMode) {
 		case "SUSPEND":
 			mode = models.PreemptSuspend
 		case "GANG":
-			l.unmodelled("PreemptMode", p, "gang scheduling lets jobs that share resources take turns; here jobs never share them")
+			l.unmodelled("PreemptMode GANG", p.with(word), "gang scheduling lets jobs that share resources take turns; here jobs never share them")
 		case "WITHIN", "PRIORITY":
-			l.unmodelled("PreemptMode by priority", p, "Slurm compares jobs' priorities to decide who may be preempted; here only tiers and Preempt lists count")
+			l.unmodelled("PreemptMode "+strings.ToUpper(word), p.with(word), "Slurm compares jobs' priorities to decide who may be preempted; here only tiers and Preempt lists count")
 		}
 	}
 	return mode
