@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"dryrack.example/dryrack/experiments/internal/feed"
 	"dryrack.example/dryrack/experiments/internal/measure"
 	"dryrack.example/dryrack/experiments/results"
 	"dryrack.example/dryrack/internal/quantity"
@@ -29,37 +30,68 @@ func (n *oddities) add(o *sim.Outcome, cluster *models.Cluster) {
 	}
 }
 
+// statements is a list of sentences, each added only if it holds.
+type statements []string
+
+func (l *statements) add(when bool, format string, args ...any) {
+	if when {
+		*l = append(*l, fmt.Sprintf(format, args...))
+	}
+}
+
+func someJobs(n int) string { return quantity.Plural(n, "job") }
+
 // assumptions says what the figures rest on. It names no file, so that equal inputs give equal summaries.
-func (e *Experiment) assumptions(s *results.Summary, seen oddities) []string {
-	list := []string{}
-	add := func(when bool, format string, args ...any) {
-		if when {
-			list = append(list, fmt.Sprintf(format, args...))
-		}
-	}
-	jobs := func(n int) string { return quantity.Plural(n, "job") }
-	c, unlimited := e.Cluster, e.Jobs
-	if e.Trace != nil {
-		unlimited = e.Trace.JobsWithoutLimit
-	}
-	effect := "Backfill plans with these"
+func (e *Experiment) assumptions(s *results.Summary, seen oddities, fed feed.Tally) []string {
+	list, c := statements{}, e.Cluster
+	list.add(s.Oracle, "ORACLE: the policy saw true run times, which no real scheduler can.")
+	list.add(e.Trace == nil, "The jobs are generated, with assumed sizes, run times and rhythm; none was recorded.")
+	list.add(e.since > 0, "The replay begins at %s. Jobs that had started by then are taken from the log, and are in no figure of time.", e.Clock().Format(e.since))
+	list.add(e.warm > 0, "Jobs submitted before %s are a warm-up, and are in no figure of time.", e.Clock().Format(e.warm))
+	list = append(list, e.supplied(fed)...)
+	list.add(true, "A job's run time does not depend on its GPUs, its nodes or its neighbours.")
+	list.add(seen.givenShare > 0, "Where a job names no CPUs or no memory, each of its GPUs comes with %s.",
+		c.Counted(models.Resources{CPUs: c.CPUsPerGPU, Memory: c.MemoryPerGPU}))
+	list.add(seen.needNothing > 0, "Only GPUs limit jobs on this cluster, so %s without GPUs needed nothing. To count CPUs, use cpus:N or a YAML cluster.",
+		someJobs(seen.needNothing))
+	list.add(seen.partitionIgnored > 0, "The cluster has no partitions, so that of %s is ignored.", someJobs(seen.partitionIgnored))
+	list.add(c.Pooled && e.Policy.WholeNodes, "Policy %s reserves whole nodes, so each processor of the pool is a node of its own.", e.Policy.Name)
+	list.add(true, "Cluster: %s.", c.Origin)
+	list.add(c.Resources().GPUs > 0, "Energy is the GPUs' alone: idle power, and an assumed %.0f%% of the power limit while allocated (%s).",
+		100*measure.BusyPower, powerOrigins(c))
+	return list
+}
+
+// supplied says what the jobs were given, and what of their records was left unused.
+func (e *Experiment) supplied(fed feed.Tally) (list statements) {
+	effect, cut := "Backfill plans with these", "none cuts a job short"
 	if e.Policy.IgnoresLimits {
 		effect = "This policy does not plan with them"
 	}
-	add(s.Oracle, "ORACLE: the policy saw true run times, which no real scheduler can.")
-	add(e.Trace == nil, "The jobs are generated, with assumed sizes, run times and rhythm; none was recorded.")
-	add(unlimited > 0, "Time limits are assumed for %s without one (--time-limits %s): %s. %s, and none cuts a job short.",
-		jobs(unlimited), e.Scenario.TimeLimits, e.limits.Describe(), effect)
-	add(true, "A job's run time does not depend on its GPUs, its nodes or its neighbours.")
-	add(seen.givenShare > 0, "Where a job names no CPUs or no memory, each of its GPUs comes with %s.",
-		c.Counted(models.Resources{CPUs: c.CPUsPerGPU, Memory: c.MemoryPerGPU}))
-	add(seen.needNothing > 0, "Only GPUs limit jobs on this cluster, so %s without GPUs needed nothing. To count CPUs, use cpus:N or a YAML cluster.",
-		jobs(seen.needNothing))
-	add(seen.partitionIgnored > 0, "The cluster has no partitions, so that of %s is ignored.", jobs(seen.partitionIgnored))
-	add(c.Pooled && e.Policy.WholeNodes, "Policy %s reserves whole nodes, so each processor of the pool is a node of its own.", e.Policy.Name)
-	add(true, "Cluster: %s.", c.Origin)
-	add(c.Resources().GPUs > 0, "Energy is the GPUs' alone: idle power, and an assumed %.0f%% of the power limit while allocated (%s).",
-		100*measure.BusyPower, powerOrigins(c))
+	if fed.CutAtMaxTime > 0 {
+		cut = "the partition's limit cuts " + someJobs(fed.CutAtMaxTime) + " short"
+	}
+	list.add(fed.Unlimited > 0, "Time limits are assumed for %s without one (--time-limits %s): %s. %s, and %s.",
+		someJobs(fed.Unlimited), e.Scenario.TimeLimits, e.limits.Describe(), effect, cut)
+	list.add(fed.DefaultCPUs > 0, "The site's default CPUs go to %s that named none.", someJobs(fed.DefaultCPUs))
+	list.add(fed.DefaultMemory > 0, "The site's default memory goes to %s that named none.", someJobs(fed.DefaultMemory))
+	list.add(fed.AllMemory > 0, "The site has no default memory, so %s that named none took whole nodes, as under Slurm: DefMemPerCPU or DefMemPerGPU would let them share.",
+		someJobs(fed.AllMemory))
+	list.add(fed.Held > 0 && e.Scenario.Holds != "recorded",
+		"The log shows %s as held after submission, and not why. They queue at once here; --holds recorded keeps each until its Eligible time.", someJobs(fed.Held))
+	list.add(fed.Held > 0 && e.Scenario.Holds == "recorded", "The recorded Eligible time holds back %s, whatever happens in the replay.", someJobs(fed.Held))
+	list.add(fed.UnknownReservation > 0, "A reservation that is not given is named by %s, replayed as if without: pass --reservations.", someJobs(fed.UnknownReservation))
+	list.add(fed.Repartitioned > 0, "The trace is anonymized, so %s went to the default partition.", someJobs(fed.Repartitioned))
+	return list
+}
+
+// notModelled lists the site's settings that affect scheduling and are not modelled, without their files' names.
+func (e *Experiment) notModelled() []results.Setting {
+	list := []results.Setting{}
+	for i := 0; e.Site != nil && i < len(e.Site.NotModelled); i++ {
+		u := e.Site.NotModelled[i]
+		list = append(list, results.Setting{Name: u.Name, Value: u.Value, Effect: u.Effect})
+	}
 	return list
 }
 

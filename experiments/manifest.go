@@ -16,11 +16,14 @@ const (
 	programName   = "dryrack"
 	manifestFile  = "manifest.json"
 	summaryFile   = "summary.json"
+	// These two are written by validate alone.
+	comparisonFile = "validation.csv"
+	validationFile = "validation.json"
 )
 
 // runFiles lists all that a run's folder can hold, in the order in which they are put in place.
 func runFiles() []string {
-	return []string{runfiles.Jobs, runfiles.Waits, runfiles.Periods, runfiles.Events, summaryFile, manifestFile}
+	return []string{runfiles.Jobs, runfiles.Waits, runfiles.Periods, runfiles.Events, comparisonFile, validationFile, summaryFile, manifestFile}
 }
 
 // version is set by the Makefile.
@@ -49,7 +52,9 @@ type manifest struct {
 	Seed          uint64   `json:"seed"`
 	Inputs        []*input `json:"inputs"`
 	// Epoch is the Unix time of the zero of the files' clock.
-	Epoch int64    `json:"epoch_unix_s"`
+	Epoch int64 `json:"epoch_unix_s"`
+	// Dated says that the clock is tied to dates at all.
+	Dated bool     `json:"dated"`
 	Notes []string `json:"notes"`
 	// Files holds the SHA-256 of each other file, by which a later run knows that it may replace it.
 	Files map[string]string `json:"files"`
@@ -86,13 +91,13 @@ func earlierRun(folder string) map[string]string {
 
 // readManifest takes the scenario from a manifest, which is YAML too.
 func (s *Scenario) readManifest(root yamlfile.Value, folder string) {
-	f := root.Fields("format_version", "program", "version", "scenario", "seed", "inputs", "epoch_unix_s", "notes", "files")
+	f := root.Fields("format_version", "program", "version", "scenario", "seed", "inputs", "epoch_unix_s", "dated", "notes", "files")
 	f["format_version"].CheckVersion()
 	s.read(f["scenario"], folder)
+	s.hashes = map[string]written{}
 	for _, item := range f["inputs"].List() {
-		if in := item.Fields("role", "path", "sha256"); in["role"].Text() == "trace" {
-			s.traceHash = written{in["sha256"].Text(), in["sha256"].Where()}
-		}
+		in := item.Fields("role", "path", "sha256")
+		s.hashes[absolute(beside(folder, in["path"].Text()))] = written{in["sha256"].Text(), in["sha256"].Where()}
 	}
 }
 

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"dryrack.example/dryrack/experiments/internal/clusterfile"
+	"dryrack.example/dryrack/experiments/internal/survey"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/suggest"
 	"dryrack.example/dryrack/internal/textfile"
@@ -27,7 +29,9 @@ type Experiment struct {
 	// Scenario has its defaults filled in.
 	Scenario Scenario
 	Cluster  *models.Cluster
-	Policy   policies.Entry
+	// Site is nil unless the cluster was read from Slurm's files.
+	Site   *SlurmSite
+	Policy policies.Entry
 	// Trace describes the trace. It is nil if the jobs are generated.
 	Trace *traces.Info
 	// Jobs is the number of jobs.
@@ -40,36 +44,59 @@ type Experiment struct {
 	trace       *traces.Trace
 	source      func() sim.Source
 	first, last models.Time
+	// since is when the policy takes over, and warm when the figures begin. Both may be 0.
+	since, warm models.Time
 	epoch       int64
 	inputs      []*input
+	preempts    bool
+	// assumedCluster says that the scenario named none.
+	assumedCluster bool
 }
 
 // Prepare reads and checks all that s needs. Its policy is looked up in table.
 func Prepare(s Scenario, table []policies.Entry) (*Experiment, error) {
-	e := &Experiment{Scenario: s, Notes: []string{}, inputs: []*input{}}
+	return prepare(s, table, false)
+}
+
+// PrepareLog is Prepare for Validate and Forecast, which need a trace with recorded starts.
+// If s names no cluster, it is reconstructed from the trace's node lists where there are any.
+func PrepareLog(s Scenario, table []policies.Entry) (*Experiment, error) {
+	if s.Trace == "" {
+		return nil, errors.New("a log with recorded starts is needed: name it with --trace")
+	}
+	return prepare(s, table, true)
+}
+
+func prepare(s Scenario, table []policies.Entry, ofLog bool) (*Experiment, error) {
+	e := &Experiment{Scenario: s, Notes: []string{}, inputs: []*input{}, assumedCluster: s.Cluster == ""}
 	if s.source != nil {
 		e.inputs = append(e.inputs, s.source)
 	}
+	fromTrace := s.Cluster == "" || s.Cluster == survey.Name
 	// What is quick to check comes before the trace, which may be long.
-	err := e.prepareChoices(table)
-	if err == nil && s.Cluster != "" {
-		err = e.prepareCluster()
-	}
-	if err == nil && s.Trace != "" {
-		err = e.prepareTrace()
-	}
-	if err == nil && s.Cluster == "" {
-		err = e.prepareDefaultCluster()
-	}
-	if err == nil && s.Trace == "" {
-		err = e.prepareGenerated()
-	}
-	if err == nil {
-		err = e.finishPreparing()
-	}
-	if err != nil {
-		e.Close()
-		return nil, err
+	for _, step := range []struct {
+		needed bool
+		do     func() error
+	}{
+		{true, func() error { return e.prepareChoices(table) }},
+		{!fromTrace, e.prepareCluster},
+		{s.Trace != "", e.prepareTrace},
+		{fromTrace, func() error { return e.prepareDefaultCluster(ofLog) }},
+		{s.Trace == "", e.prepareGenerated},
+		{true, e.checkPartitions},
+		{true, e.finishPreparing},
+		{true, e.prepareHistory},
+		{true, e.prepareWindow},
+		{true, e.review},
+		{true, e.checkUnchanged},
+	} {
+		if !step.needed {
+			continue
+		}
+		if err := step.do(); err != nil {
+			e.Close()
+			return nil, err
+		}
 	}
 	return e, nil
 }
@@ -87,12 +114,12 @@ func (e *Experiment) notef(format string, args ...any) {
 
 func (e *Experiment) prepareChoices(table []policies.Entry) error {
 	s := &e.Scenario
-	s.Policy, s.TimeLimits = cmp.Or(s.Policy, "slurm"), cmp.Or(s.TimeLimits, limits.Default)
-	policy, entry, err := policies.New(s.Policy, table)
+	s.Policy = cmp.Or(s.Policy, slurmPolicy)
+	spec, _ := splitPolicy(s.Policy)
+	_, entry, err := policies.New(spec, table)
 	if err != nil {
 		return s.located("policy", s.Policy, err)
 	}
-	_ = policy
 	e.Policy = entry
 	if e.placement, err = policies.NewPlacement(cmp.Or(s.Placement, policies.Placements()[0])); err != nil {
 		return s.located("placement", s.Placement, err)
@@ -103,17 +130,29 @@ func (e *Experiment) prepareChoices(table []policies.Entry) error {
 		e.notef("The placement %s is ignored: policy %s chooses nodes itself.", s.Placement, entry.Name)
 		s.Placement = ""
 	}
-	if e.limits, err = limits.Parse(s.TimeLimits); err != nil {
+	if e.limits, err = limits.Parse(cmp.Or(s.TimeLimits, limits.Default)); err != nil {
 		return s.located("time_limits", s.TimeLimits, err)
 	}
 	if choices := []string{"full", "totals"}; s.Record != "" && !slices.Contains(choices, s.Record) {
 		return s.located("record", s.Record, suggest.Unknown("record level", s.Record, choices))
 	}
+	if choices := []string{"submitted", "recorded"}; s.Holds != "" && !slices.Contains(choices, s.Holds) {
+		return s.located("holds", s.Holds, suggest.Unknown("source of holds", s.Holds, choices))
+	}
 	return s.Check()
+}
+
+func (e *Experiment) newPolicy() (sim.Policy, error) {
+	spec, _ := splitPolicy(e.Scenario.Policy)
+	policy, _, err := policies.New(spec, []policies.Entry{e.Policy})
+	return policy, err
 }
 
 func (e *Experiment) prepareCluster() error {
 	s := &e.Scenario
+	if s.ClusterYAML == "" && isSlurmSite(s.Cluster) {
+		return e.prepareSite()
+	}
 	cluster, source, err := loadCluster(s.Cluster, s.ClusterYAML)
 	if err != nil {
 		return s.located("cluster", s.Cluster, err)
@@ -121,13 +160,24 @@ func (e *Experiment) prepareCluster() error {
 	if e.Cluster, s.ClusterYAML = cluster, source.Text; source.SHA256 != "" {
 		e.inputs = append(e.inputs, newInput("cluster", s.Cluster, source.SHA256))
 	}
-	return nil
+	return e.checkNoOverrides()
 }
 
-func (e *Experiment) prepareDefaultCluster() error {
-	e.Scenario.Cluster = clusterfile.Default
+func (e *Experiment) prepareDefaultCluster(ofLog bool) (err error) {
+	s := &e.Scenario
+	if wanted := s.Cluster == survey.Name; wanted && e.trace == nil {
+		return fmt.Errorf("the cluster %s needs a trace: name one with --trace", survey.Name)
+	} else if wanted || ofLog && e.Trace.Processors == 0 {
+		if e.Cluster, err = survey.Cluster(e.trace.Records()); err == nil {
+			s.Cluster = survey.Name
+			return e.checkNoOverrides()
+		} else if wanted || !errors.Is(err, survey.ErrNoNodes) {
+			return fmt.Errorf("%s: %w", s.Trace, err)
+		}
+	}
+	s.Cluster = clusterfile.Default
 	if e.Trace != nil && e.Trace.Processors > 0 {
-		e.Scenario.Cluster = fmt.Sprintf("cpus:%d", e.Trace.Processors)
+		s.Cluster = fmt.Sprintf("cpus:%d", e.Trace.Processors)
 	} else if e.Trace != nil && e.Trace.Format == "swf" {
 		e.notef("The trace does not state its machine, so the default cluster is used: pass --cluster cpus:N for its own.")
 	}
@@ -143,17 +193,14 @@ func (e *Experiment) prepareTrace() (err error) {
 		return err
 	}
 	info := &e.trace.Info
-	if want := s.traceHash; want.value != "" && s.written["trace"].value == s.Trace && want.value != info.SHA256 {
-		return fmt.Errorf("%s: %s has changed since that run: restore it, or name another with --trace", want.where, s.Trace)
-	}
 	for _, skip := range info.Skipped {
 		e.Notes = append(e.Notes, skip.String())
 	}
-	if info.ReplayableJobs == 0 {
+	if info.Jobs == 0 {
 		return fmt.Errorf("%s has no job to replay: it needs a row with a run time and a size. %s", s.Trace, strings.Join(e.Notes, " "))
 	}
 	e.Notes = append(e.Notes, info.Notes...)
-	e.Trace, e.Jobs, e.source, e.epoch = info, info.ReplayableJobs, e.trace.Jobs, info.Epoch
+	e.Trace, e.Jobs, e.source, e.epoch = info, info.Jobs, e.trace.Jobs, info.Epoch
 	e.first, e.last = e.trace.Span()
 	e.inputs = append(e.inputs, newInput("trace", s.Trace, info.SHA256))
 	s.Generate = synth.Options{}
@@ -176,7 +223,15 @@ func (e *Experiment) prepareGenerated() error {
 }
 
 func (e *Experiment) finishPreparing() error {
-	if s := &e.Scenario; s.Record == "" {
+	s := &e.Scenario
+	if s.TimeLimits == "" {
+		// Where users give limits, one who gave none gets what the site's Slurm gives.
+		if s.TimeLimits = limits.Default; e.Site != nil && e.Trace != nil && e.Trace.StatesLimits {
+			s.TimeLimits = limits.Partition
+			e.limits, _ = limits.Parse(s.TimeLimits) // a name of its own
+		}
+	}
+	if s.Record == "" {
 		if s.Record = "totals"; e.Jobs <= smallRun {
 			s.Record = "full"
 		}
@@ -190,4 +245,39 @@ func (e *Experiment) finishPreparing() error {
 		e.Cluster = models.ProcessorNodes(cpus)
 	}
 	return nil
+}
+
+// prepareWindow settles when the policy takes over and when the figures begin.
+func (e *Experiment) prepareWindow() (err error) {
+	s := &e.Scenario
+	switch {
+	case s.Since != "" && (e.Trace == nil || !e.recordsStarts()):
+		err = errors.New("--since takes the jobs before it from their recorded starts, and the trace has none: use --warm-up")
+	case s.Since != "":
+		e.since, err = e.moment("since", s.Since)
+	case e.Trace != nil:
+		e.since = e.Trace.LogBegin
+	}
+	if e.since <= e.first {
+		e.since = 0
+	}
+	if err == nil && s.Since != "" && e.since > e.last {
+		err = fmt.Errorf("--since %q is after the last submission, at %s: choose an earlier time", s.Since, e.Clock().Format(e.last))
+	}
+	if err != nil || s.WarmUp == "" {
+		return s.located("since", s.Since, err)
+	}
+	length, err := quantity.Duration(s.WarmUp, time.Second)
+	if e.warm = max(e.since, e.first).Add(length); err == nil && e.warm > e.last {
+		err = fmt.Errorf("leaves no job, as the last comes after %s: shorten it", quantity.Roughly(e.last.Sub(max(e.since, e.first)).Seconds()))
+	}
+	if err != nil {
+		return s.located("warm_up", s.WarmUp, fmt.Errorf("--warm-up %q %w", s.WarmUp, err))
+	}
+	return nil
+}
+
+// recordsStarts reports whether the trace says of any job when it started, or that it has not.
+func (e *Experiment) recordsStarts() bool {
+	return e.Trace.RecordedMeanWait != nil || e.Trace.Jobs > e.Trace.ReplayableJobs
 }

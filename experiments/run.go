@@ -3,13 +3,14 @@ package experiments
 import (
 	"context"
 	"io"
+	"strings"
 
+	"dryrack.example/dryrack/experiments/internal/feed"
 	"dryrack.example/dryrack/experiments/internal/measure"
 	"dryrack.example/dryrack/experiments/internal/outdir"
 	"dryrack.example/dryrack/experiments/internal/runfiles"
 	"dryrack.example/dryrack/experiments/results"
 	"dryrack.example/dryrack/models"
-	"dryrack.example/dryrack/policies"
 	"dryrack.example/dryrack/sim"
 	"dryrack.example/dryrack/traces"
 )
@@ -27,10 +28,17 @@ type Output struct {
 
 // Run simulates the experiment.
 func (e *Experiment) Run(ctx context.Context, out Output) (*results.Summary, error) {
-	if out.Folder == "" {
-		return e.simulate(ctx, out, nil)
+	return e.store(out.Folder, func(_ *outdir.Folder, files *runfiles.Writer) (*results.Summary, error) {
+		return e.summarise(ctx, e.jobs(), files, progress(out.Progress, e.Jobs))
+	})
+}
+
+// store has run write into the folder at path, or with no path gives it nothing to write to.
+func (e *Experiment) store(path string, run func(*outdir.Folder, *runfiles.Writer) (*results.Summary, error)) (*results.Summary, error) {
+	if path == "" {
+		return run(nil, nil)
 	}
-	folder, err := outdir.Begin(out.Folder, runFiles(), earlierRun(out.Folder))
+	folder, err := outdir.Begin(path, runFiles(), earlierRun(path))
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +47,7 @@ func (e *Experiment) Run(ctx context.Context, out Output) (*results.Summary, err
 	if err != nil {
 		return nil, err
 	}
-	summary, err := e.simulate(ctx, out, files)
+	summary, err := run(folder, files)
 	if err == nil {
 		err = files.Flush()
 	}
@@ -55,22 +63,24 @@ func (e *Experiment) Run(ctx context.Context, out Output) (*results.Summary, err
 	return summary, folder.Commit()
 }
 
-func (e *Experiment) simulate(ctx context.Context, out Output, files *runfiles.Writer) (*results.Summary, error) {
-	s := &e.Scenario
-	policy, _, err := policies.New(s.Policy, []policies.Entry{e.Policy})
-	if err != nil {
-		return nil, err
-	}
-	collector := measure.New(e.Cluster, e.Jobs, e.first, e.last)
-	var seen oddities
+// progress returns a function to call for each of that many jobs.
+func progress(report func(done int), jobs int) func(*sim.Outcome) {
 	done := 0
+	return func(*sim.Outcome) {
+		if done++; report != nil && (done%progressStep == 0 || jobs < 100*progressStep) {
+			report(done)
+		}
+	}
+}
+
+// summarise runs the jobs, and shows each outcome to the files, which may be nil, and to also.
+func (e *Experiment) summarise(ctx context.Context, jobs *feed.Source, files *runfiles.Writer, also func(*sim.Outcome)) (*results.Summary, error) {
+	collector := measure.New(e.Cluster, e.Jobs, measure.Window{First: e.first, Last: e.last, Since: e.since, Warm: e.warm})
+	var seen oddities
 	observer := sim.Observer{NodeChanged: collector.NodeChanged(), Done: func(o *sim.Outcome) error {
 		collector.Add(o)
 		seen.add(o, e.Cluster)
-		if done++; out.Progress != nil && (done%progressStep == 0 || e.Jobs < 100*progressStep) {
-			out.Progress(done)
-		}
-		if files == nil {
+		if also(o); files == nil {
 			return nil
 		}
 		return files.Add(o)
@@ -78,28 +88,56 @@ func (e *Experiment) simulate(ctx context.Context, out Output, files *runfiles.W
 	if files != nil {
 		files.Listen(&observer)
 	}
-	config := sim.Config{
-		Cluster: e.Cluster, Policy: policy, PolicyName: e.Policy.Name, Placement: e.placement,
-		Epoch: e.epoch, Seed: s.Seed, Observer: observer,
-	}
-	if err := sim.Run(ctx, config, e.jobs()); err != nil {
+	policy, err := e.simulate(ctx, jobs, e.Scenario.Seed, observer)
+	if err != nil {
 		return nil, err
 	}
 	summary := collector.Summary()
 	_, summary.Oracle = policy.(sim.Oracle)
 	if e.Trace != nil {
-		summary.SkippedRecords = e.Trace.Records - e.Trace.ReplayableJobs
+		summary.SkippedRecords = e.Trace.SkippedRecords()
 	}
-	summary.Assumptions = e.assumptions(&summary, seen)
+	summary.NotModelled = e.notModelled()
+	summary.Assumptions = e.assumptions(&summary, seen, jobs.Tally)
 	return &summary, nil
 }
 
-func (e *Experiment) jobs() sim.Source { return e.limits.Supply(e.source(), e.Scenario.Seed) }
+// simulate runs the jobs under a new policy, which it returns.
+func (e *Experiment) simulate(ctx context.Context, jobs *feed.Source, seed uint64, observer sim.Observer) (sim.Policy, error) {
+	policy, err := e.newPolicy()
+	if err != nil {
+		return nil, err
+	}
+	return policy, sim.Run(ctx, sim.Config{
+		Cluster: e.Cluster, Policy: policy, PolicyName: e.Policy.Name, Placement: e.placement,
+		Epoch: e.epoch, Seed: seed, Observer: observer, From: jobs.From,
+	}, jobs)
+}
+
+func (e *Experiment) rules() feed.Rules {
+	return feed.Rules{
+		Cluster: e.Cluster, Site: e.Site, Limits: e.limits, Seed: e.Scenario.Seed, From: e.since,
+		Holds: e.Scenario.Holds == "recorded", Preempts: e.preempts, Anonymized: e.Trace != nil && e.Trace.Anonymized,
+	}
+}
+
+func (e *Experiment) jobs() *feed.Source {
+	// Reading the records costs time, and those of the other formats say no more than when a job started.
+	if e.trace != nil && (e.since > 0 || e.Trace.Format == "native" || strings.HasPrefix(e.Trace.Format, "sacct")) {
+		return e.rules().Records(e.trace.Records())
+	}
+	return e.rules().Jobs(e.source())
+}
 
 func (e *Experiment) manifest(files map[string]string) manifest {
 	s := e.Scenario
-	s.Trace = absolute(s.Trace)
-	return manifest{formatVersion, programName, Version(), s, s.Seed, e.inputs, e.epoch, e.Notes, files}
+	for _, path := range []*string{&s.Trace, &s.Shares, &s.Events, &s.Reservations} {
+		*path = absolute(*path)
+	}
+	if e.Site != nil {
+		s.Cluster = absolute(s.Cluster)
+	}
+	return manifest{formatVersion, programName, Version(), s, s.Seed, e.inputs, e.epoch, e.Clock().Dated, e.Notes, files}
 }
 
 func createJSON(folder *outdir.Folder, name string, value any) error {
@@ -112,7 +150,9 @@ func createJSON(folder *outdir.Folder, name string, value any) error {
 
 // WriteJobs writes a generated experiment's jobs as a native trace.
 func (e *Experiment) WriteJobs(ctx context.Context, to io.Writer) error {
-	return traces.WriteGenerated(to, &interruptible{ctx, e.jobs()})
+	rules := e.rules()
+	rules.Site = nil // the file holds requests, which a site shapes when they are replayed
+	return traces.WriteGenerated(to, &interruptible{ctx, rules.Jobs(e.source())})
 }
 
 // SaveJobs is WriteJobs to a file, whole or not at all. It replaces only a file that it wrote.

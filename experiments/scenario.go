@@ -7,8 +7,10 @@ import (
 	"math"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"dryrack.example/dryrack/experiments/internal/clusterfile"
+	"dryrack.example/dryrack/experiments/internal/survey"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/yamlfile"
 	"dryrack.example/dryrack/traces"
@@ -31,11 +33,30 @@ type Scenario struct {
 	Record      string `json:"record"`
 	Seed        uint64 `json:"seed"`
 
+	// Set holds overrides of a slurm.conf, each like one of its lines.
+	Set    []string `json:"set,omitempty"`
+	Since  string   `json:"since,omitempty"`
+	WarmUp string   `json:"warm_up,omitempty"`
+	Holds  string   `json:"holds,omitempty"`
+	// Shares, Events and Reservations are the paths of sshare's and sacctmgr's output.
+	Shares       string `json:"sshare,omitempty"`
+	Events       string `json:"events,omitempty"`
+	Reservations string `json:"reservations,omitempty"`
+	// CalendarYAML holds a scenario's own lists of outages and reservations.
+	CalendarYAML string `json:"calendar_yaml,omitempty"`
+
 	// written says where a file gave each value, for errors that show up later.
 	written map[string]written
-	// traceHash is what a manifest says that the trace's must be.
-	traceHash written
-	source    *input
+	// hashes are what a manifest says that the inputs' must be, by path.
+	hashes   map[string]written
+	source   *input
+	calendar calendar
+}
+
+// calendar is the file from which that text of outages and reservations was taken.
+type calendar struct {
+	text   string
+	source yamlfile.Source
 }
 
 type written struct{ value, where string }
@@ -76,14 +97,15 @@ func LoadScenario(path string) (Scenario, error) {
 		root.Fail("this describes a cluster, not a scenario: write --cluster %s", path)
 	default:
 		s.read(root, filepath.Dir(path))
-		s.source = newInput("scenario", path, source.SHA256)
+		s.source, s.calendar.source = newInput("scenario", path, source.SHA256), source
 	}
 	return s, root.Err()
 }
 
 func (s *Scenario) read(v yamlfile.Value, folder string) {
 	f := v.Fields("version", "trace", "format", "timezone", "date_order", "decimal", "swf_size", "generate",
-		"cluster", "cluster_yaml", "policy", "placement", "time_limits", "record", "seed")
+		"cluster", "cluster_yaml", "policy", "placement", "time_limits", "record", "seed",
+		"set", "since", "warm_up", "holds", "sshare", "events", "reservations", "outages", "calendar_yaml")
 	f["version"].CheckVersion()
 	set := func(key string, to *string, value string) {
 		*to, s.written[key] = value, written{value, f[key].Where()}
@@ -94,6 +116,7 @@ func (s *Scenario) read(v yamlfile.Value, folder string) {
 	}{
 		{"format", &s.Format}, {"timezone", &s.Timezone}, {"date_order", &s.DateOrder}, {"decimal", &s.Decimal}, {"swf_size", &s.SWFSize},
 		{"policy", &s.Policy}, {"placement", &s.Placement}, {"time_limits", &s.TimeLimits}, {"record", &s.Record}, {"cluster_yaml", &s.ClusterYAML},
+		{"since", &s.Since}, {"warm_up", &s.WarmUp}, {"holds", &s.Holds}, {"calendar_yaml", &s.CalendarYAML},
 	} {
 		set(field.key, field.to, f[field.key].Text())
 		if err := s.Check(); err != nil {
@@ -101,10 +124,16 @@ func (s *Scenario) read(v yamlfile.Value, folder string) {
 		}
 	}
 	set("trace", &s.Trace, beside(folder, f["trace"].Text()))
+	set("sshare", &s.Shares, beside(folder, f["sshare"].Text()))
+	set("events", &s.Events, beside(folder, f["events"].Text()))
+	if !f["reservations"].IsList() {
+		set("reservations", &s.Reservations, beside(folder, f["reservations"].Text()))
+	}
+	s.readLists(f)
 	if cluster := f["cluster"]; cluster.IsMap() {
 		_, _ = clusterfile.FromYAML(cluster, "") // checked here, where the lines are the file's; the error stays with it
 		s.Cluster, s.ClusterYAML = "the scenario's cluster", cluster.YAML()
-	} else if named, err := clusterfile.Named(cluster.Text()); named != nil || err != nil || s.ClusterYAML != "" {
+	} else if named, err := clusterfile.Named(cluster.Text()); named != nil || err != nil || s.ClusterYAML != "" || cluster.Text() == survey.Name {
 		set("cluster", &s.Cluster, cluster.Text())
 	} else {
 		set("cluster", &s.Cluster, beside(folder, cluster.Text()))
@@ -116,6 +145,26 @@ func (s *Scenario) read(v yamlfile.Value, folder string) {
 		}
 	}
 	s.readGenerate(f["generate"])
+}
+
+// readLists takes the overrides, and the outages and reservations, which can be checked only against the cluster.
+func (s *Scenario) readLists(f map[string]yamlfile.Value) {
+	if overrides := f["set"]; overrides.IsList() {
+		for _, item := range overrides.List() {
+			s.Set = append(s.Set, item.Text())
+		}
+	} else if overrides.Given() {
+		s.Set = []string{overrides.Text()}
+	}
+	if outages := f["outages"]; outages.Given() && !outages.IsList() {
+		outages.Fail(`outages must be a list, with entries like {nodes: "n[01-04]", from: 2024-03-04T08:00, for: 4h}: a file of sacctmgr's goes under events`)
+	}
+	for _, key := range []string{"outages", "reservations"} {
+		if f[key].IsList() {
+			s.calendar.text += key + ":\n  " + strings.ReplaceAll(strings.TrimSpace(f[key].YAML()), "\n", "\n  ") + "\n"
+			s.CalendarYAML = s.calendar.text
+		}
+	}
 }
 
 func (s *Scenario) readGenerate(v yamlfile.Value) {

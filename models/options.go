@@ -24,8 +24,10 @@ type Options struct {
 	// Reservation names the advance reservation in which the job runs.
 	Reservation string
 	// MinLimit is the least to which backfill may cut the time limit.
-	MinLimit  time.Duration
-	NoRequeue bool
+	MinLimit time.Duration
+	// LimitSupplied says that the user gave no time limit, so a QOS or an association may lower the job's.
+	LimitSupplied bool
+	NoRequeue     bool
 	// Interactive is a job of srun or salloc.
 	Interactive bool
 	// Asked and AskedNodes are the request as submitted, where a log shows that the job was given

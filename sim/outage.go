@@ -47,7 +47,7 @@ func (c *Cluster) applyOutages() {
 		for _, node := range e.Nodes {
 			o.depth[node] += e.change
 			c.free.setClosed(node, o.depth[node] > 0)
-			if c.gained = append(c.gained, node); c.observer.NodeChanged != nil && c.jobs > 0 {
+			if c.gained = append(c.gained, node); c.observer.NodeChanged != nil {
 				c.observer.NodeChanged(c.now, node, c.free)
 			}
 		}

@@ -15,7 +15,7 @@ type Historian interface {
 
 // relive takes a job through what it did before the run began. It holds nothing meanwhile.
 func (c *Cluster) relive(j *Job, past *models.Past) {
-	end := past.Start.Add(j.spec.Duration)
+	end := past.Start.Add(j.length())
 	switch {
 	case c.now < past.Start:
 		c.releases.Set(&j.release, past.Start)

@@ -204,7 +204,7 @@ func (c *Cluster) arrive(spec *models.Job) {
 // overBy reports whether j is known to have left by t.
 func overBy(j *models.Job, t models.Time) bool {
 	f := j.Fate
-	return f != nil && (f.Past != nil && f.Past.Start.Add(j.Duration) <= t || f.Cancel != 0 && f.Cancel <= t)
+	return f != nil && (f.Past != nil && len(f.Earlier) == 0 && f.Past.Start.Add(j.Duration) <= t || f.Cancel != 0 && f.Cancel <= t)
 }
 
 func (c *Cluster) reportUnfinished() {

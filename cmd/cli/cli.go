@@ -84,7 +84,8 @@ func (a *app) root() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(hintFlag)
-	root.AddCommand(a.runCommand(), a.inspectCommand(), a.generateCommand(), a.convertCommand(), &cobra.Command{
+	root.AddCommand(a.runCommand(), a.validateCommand(), a.forecastCommand(), a.explainCommand())
+	root.AddCommand(a.inspectCommand(), a.generateCommand(), a.convertCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return a.print("dryrack " + experiments.Version() + "\n") },
 	})
@@ -113,16 +114,11 @@ func warn(lines []string) {
 	}
 }
 
-// with prepares s and calls do, with a context that Ctrl-C cancels so that partial files can
-// be removed. While the input is read, and at a second Ctrl-C, the program ends at once.
-func (a *app) with(s experiments.Scenario, do func(context.Context, *experiments.Experiment) error) error {
-	e, err := experiments.Prepare(s, a.policies)
-	if err != nil {
-		return err
-	}
-	defer e.Close()
+// interruptibly calls do with a context that Ctrl-C cancels, so that partial files can be removed.
+// Before that, as while the input is read, and at a second Ctrl-C, the program ends at once.
+func interruptibly(do func(context.Context) error) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
-	return do(ctx, e)
+	return do(ctx)
 }

@@ -23,10 +23,10 @@ func addTraceFlags(flags *pflag.FlagSet, o *traces.Options) {
 
 func addWorkloadFlags(flags *pflag.FlagSet, s *experiments.Scenario) {
 	g := &s.Generate
-	flags.StringVar(&s.Cluster, "cluster", s.Cluster, "the `CLUSTER`: cnic-p100 (default), NODESxGPUS such as 135x8, cpus:N, or a YAML file")
+	flags.StringVar(&s.Cluster, "cluster", s.Cluster, "the `CLUSTER`: cnic-p100 (default), NODESxGPUS such as 135x8, cpus:N, a YAML file, a slurm.conf, or from-trace")
 	flags.Uint64Var(&s.Seed, "seed", s.Seed, "the seed `N` of every random draw")
 	flags.StringVar(&s.TimeLimits, "time-limits", s.TimeLimits,
-		"the `MODEL` for jobs without a time limit: "+limits.Default+"[:F] (default), uniform[:F], factor[:F], exact, none")
+		"the `MODEL` for jobs without a time limit: "+limits.Default+"[:F] (default), uniform[:F], factor[:F], exact, none, partition")
 	flags.IntVar(&g.Jobs, "jobs", g.Jobs, "generate `N` jobs (default: as many as fill --days)")
 	flags.Float64Var(&g.Days, "days", g.Days, "generate jobs for `N` days (default: 7)")
 	flags.Float64Var(&g.Load, "load", g.Load, "generate jobs at load `L`, where 1 is all the cluster can do (default: 0.9)")

@@ -35,7 +35,11 @@ func (a *app) generateCommand() *cobra.Command {
 				return errors.New("--json takes standard output, so the jobs need --out FILE")
 			}
 			a.working = true
-			return a.with(s, func(ctx context.Context, e *experiments.Experiment) error { return generate(ctx, e, out, asJSON) })
+			e, err := experiments.Prepare(s, a.policies)
+			if err != nil {
+				return err
+			}
+			return interruptibly(func(ctx context.Context) error { return generate(ctx, e, out, asJSON) })
 		},
 	}
 	command.Flags().SortFlags = false

@@ -1,10 +1,11 @@
-// Package results holds a run's summary.
+// Package results holds what the experiments find: a run's summary, a validation, a forecast, an explanation.
 // docs/results.md defines each figure.
 package results
 
 import (
 	"math"
 	"strconv"
+	"strings"
 )
 
 // Figure is a statistic. It is NaN, and null in JSON, where nothing was there to measure.
@@ -22,14 +23,26 @@ func (f Figure) MarshalJSON() ([]byte, error) {
 	return strconv.AppendFloat(nil, rounded, 'f', -1, 64), err
 }
 
+// UnmarshalJSON reads null as a figure that is not known.
+func (f *Figure) UnmarshalJSON(text []byte) error {
+	n, err := strconv.ParseFloat(strings.Replace(string(text), "null", "NaN", 1), 64)
+	*f = Figure(n)
+	return err
+}
+
 // Summary is the content of summary.json. Times are seconds, and shares run from 0 to 1.
 type Summary struct {
-	// Jobs is the sum of Completed, Unfinished and Rejected. Completed includes TimedOut.
-	Jobs           int `json:"jobs"`
-	Completed      int `json:"completed"`
-	Unfinished     int `json:"unfinished"`
-	Rejected       int `json:"rejected"`
-	TimedOut       int `json:"timed_out"`
+	// Jobs is the sum of Completed, Unfinished and Rejected. Completed are all that ran to an end, which
+	// includes TimedOut and Failed. Unfinished includes Withdrawn: those that left the queue without a start.
+	Jobs       int `json:"jobs"`
+	Completed  int `json:"completed"`
+	Unfinished int `json:"unfinished"`
+	Rejected   int `json:"rejected"`
+	TimedOut   int `json:"timed_out"`
+	Failed     int `json:"failed"`
+	Withdrawn  int `json:"withdrawn"`
+	// Unmeasured jobs are those of a warm-up, and those that had started when the run began.
+	Unmeasured     int `json:"unmeasured"`
 	Preemptions    int `json:"preemptions"`
 	SkippedRecords int `json:"skipped_records"`
 
@@ -57,6 +70,8 @@ type Summary struct {
 
 	// Oracle says that the policy saw true run times.
 	Oracle bool `json:"oracle"`
+	// NotModelled are the site's settings that affect scheduling and had no effect here.
+	NotModelled []Setting `json:"not_modelled"`
 	// Assumptions say in words what the figures rest on.
 	Assumptions []string `json:"assumptions"`
 }
@@ -99,4 +114,11 @@ type Rejection struct {
 	Reason   string `json:"reason"`
 	Jobs     int    `json:"jobs"`
 	FirstJob string `json:"first_job_id"`
+}
+
+// Setting is one of a site's, with what is lost by leaving it out.
+type Setting struct {
+	Name   string `json:"name"`
+	Value  string `json:"value"`
+	Effect string `json:"effect"`
 }

@@ -98,8 +98,8 @@ func (s *state) newEntry(t *task, p *partition) *entry {
 	if s.enforceLimits {
 		e.ledger = s.book.Ledger(e.user, p.qos, t.qos)
 	}
-	if e.fullLimit = plannedLimit(j.Limit()); j.Limit() == models.Unlimited && e.ledger != nil {
-		e.fullLimit = cmp.Or(seconds(e.ledger.MostMinutes())*minute, e.fullLimit)
+	if e.fullLimit = plannedLimit(j.Limit()); (o.LimitSupplied || j.Limit() == models.Unlimited) && e.ledger != nil {
+		e.fullLimit = min(cmp.Or(seconds(e.ledger.MostMinutes())*minute, never), e.fullLimit)
 	}
 	if e.limit = e.fullLimit; o.MinLimit > 0 {
 		e.limit = min(e.limit, plannedLimit(o.MinLimit))

@@ -1,5 +1,5 @@
 // Package limits supplies time limits to jobs that have none, by a model of how
-// users over-ask. The models are assumed, not fitted. None cuts a job short.
+// users over-ask. The models are assumed, not fitted.
 package limits
 
 import (
@@ -13,11 +13,14 @@ import (
 	"dryrack.example/dryrack/internal/rng"
 	"dryrack.example/dryrack/internal/suggest"
 	"dryrack.example/dryrack/models"
-	"dryrack.example/dryrack/sim"
 )
 
-// Default names the model that is used unless another is chosen.
-const Default = "rounded"
+const (
+	// Default names the model that is used unless another is chosen.
+	Default = "rounded"
+	// Partition names the model that does as Slurm does. It is the only one that can cut a job short.
+	Partition = "partition"
+)
 
 // Model gives a job a time limit of at least its run time.
 type Model struct {
@@ -25,14 +28,14 @@ type Model struct {
 	factor float64
 }
 
-// Parse reads "rounded", "rounded:F", "uniform", "uniform:F", "factor:F", "exact" or "none".
+// Parse reads "rounded", "rounded:F", "uniform", "uniform:F", "factor:F", "exact", "none" or "partition".
 func Parse(spec string) (Model, error) {
 	name, value, hasValue := strings.Cut(strings.ToLower(spec), ":")
-	factors := map[string]float64{"rounded": 10, "uniform": 10, "factor": 2, "exact": 1, "none": 1}
+	factors := map[string]float64{"rounded": 10, "uniform": 10, "factor": 2, "exact": 1, "none": 1, Partition: 1}
 	m := Model{name, factors[name]}
 	switch {
 	case m.factor == 0:
-		return m, suggest.Unknown("time-limit model", spec, []string{"rounded", "uniform", "factor", "exact", "none"})
+		return m, suggest.Unknown("time-limit model", spec, []string{"rounded", "uniform", "factor", "exact", "none", Partition})
 	case !hasValue:
 		return m, nil
 	case m.factor == 1:
@@ -60,9 +63,14 @@ func (m Model) Describe() string {
 		return fmt.Sprintf("%g times the run time, which tells backfill more than a real user could", m.factor)
 	case "exact":
 		return "the true run time, which no real user knows"
+	case Partition:
+		return "the partition's DefaultTime, or else its MaxTime, as Slurm gives"
 	}
 	return "no limit, so backfill cannot tell when they end"
 }
+
+// OfPartition reports whether the limit is left to the job's partition, for which Limit gives none.
+func (m Model) OfPartition() bool { return m.name == Partition }
 
 // Limit returns the limit for j. It depends only on the seed, j's id and j's run time.
 func (m Model) Limit(j *models.Job, seed uint64) time.Duration {
@@ -106,21 +114,4 @@ func roundUp(d, step time.Duration) time.Duration {
 		return models.Unlimited
 	}
 	return (d + step - 1) / step * step
-}
-
-// Supply returns jobs, and sets the limit of each that has none as it passes.
-func (m Model) Supply(jobs sim.Source, seed uint64) sim.Source { return &supplier{jobs, m, seed} }
-
-type supplier struct {
-	jobs  sim.Source
-	model Model
-	seed  uint64
-}
-
-func (s *supplier) Next() (*models.Job, error) {
-	j, err := s.jobs.Next()
-	if err == nil && j.Limit == 0 {
-		j.Limit = s.model.Limit(j, s.seed)
-	}
-	return j, err
 }

@@ -40,6 +40,24 @@ func (p *page) paragraph(lead, text string) {
 	p.WriteString(line + "\n")
 }
 
+func (p *page) paragraphs(texts []string) {
+	for _, text := range texts {
+		p.gap()
+		p.paragraph("", text)
+	}
+}
+
+// cell makes a user's text fit for a table.
+func cell(text string) string {
+	const longest = 32
+	if runes := []rune(strings.Join(strings.Fields(Printable(text)), " ")); len(runes) > longest {
+		return string(runes[:longest-3]) + "..."
+	} else if len(runes) > 0 {
+		return string(runes)
+	}
+	return "-"
+}
+
 func (p *page) field(label, format string, args ...any) {
 	p.paragraph(fmt.Sprintf("%-15s", label), fmt.Sprintf(format, args...))
 }
@@ -59,7 +77,7 @@ func (p *page) table(titles map[int]string, rows [][]string) {
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
 		for i, cell := range row {
-			widths[i] = max(widths[i], len(cell))
+			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
 		}
 	}
 	above, lines := "", make([]string, len(rows))
@@ -67,7 +85,7 @@ func (p *page) table(titles map[int]string, rows [][]string) {
 		gap := "  "
 		if titles[i] != "" {
 			gap = "    "
-			above = fmt.Sprintf("%-*s%s", len(lines[0])+len(gap), above, titles[i])
+			above = fmt.Sprintf("%-*s%s", utf8.RuneCountInString(lines[0])+len(gap), above, titles[i])
 		}
 		for r, row := range rows {
 			if i == 0 {

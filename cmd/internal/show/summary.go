@@ -15,9 +15,8 @@ import (
 	"dryrack.example/dryrack/internal/textfile"
 )
 
-// Run returns a run's summary.
-func Run(e *experiments.Experiment, s *results.Summary) string {
-	var p page
+// heading says what was simulated.
+func (p *page) heading(e *experiments.Experiment) {
 	setting := e.Scenario
 	switch {
 	case e.Trace != nil:
@@ -28,15 +27,44 @@ func Run(e *experiments.Experiment, s *results.Summary) string {
 		p.field("Trace", "generated at load %g", setting.Generate.Load)
 	}
 	p.field("Cluster", "%s: %s", e.Cluster.Name, size(e.Cluster))
+	if len(setting.Set) > 0 {
+		p.field("Changed", "%s", strings.Join(setting.Set, "; "))
+	}
 	if setting.Placement != "" {
 		setting.Policy += ", placement " + setting.Placement
 	}
 	p.field("Policy", "%s, seed %d", setting.Policy, setting.Seed)
-	p.field("Jobs", "%s", counts(s))
-	for _, warning := range Warnings(s) {
-		p.gap()
-		p.paragraph("", warning)
+}
+
+// caveats lists what was left out of the input, and what was assumed.
+func (p *page) caveats(e *experiments.Experiment, assumptions []string) {
+	p.list("About the input", e.Notes)
+	p.list("Settings that affect scheduling and are not modelled", unmodelled(e))
+	p.list("What this rests on", assumptions)
+}
+
+func unmodelled(e *experiments.Experiment) (lines []string) {
+	for i := 0; e.Site != nil && i < len(e.Site.NotModelled); i++ {
+		lines = append(lines, e.Site.NotModelled[i].String())
 	}
+	return lines
+}
+
+// InputNotes returns what was skipped or ignored in the inputs, for a command that prints JSON.
+func InputNotes(e *experiments.Experiment) []string {
+	notes := slices.Clone(e.Notes)
+	for _, line := range unmodelled(e) {
+		notes = append(notes, "Not modelled: "+line)
+	}
+	return notes
+}
+
+// Run returns a run's summary.
+func Run(e *experiments.Experiment, s *results.Summary) string {
+	var p page
+	p.heading(e)
+	p.field("Jobs", "%s", counts(s))
+	p.paragraphs(Warnings(s))
 	if len(s.BySize) > 0 {
 		p.gap()
 		p.sizeTables(s, e.Cluster.Resources().GPUs > 0)
@@ -48,19 +76,27 @@ func Run(e *experiments.Experiment, s *results.Summary) string {
 		rejections = append(rejections, fmt.Sprintf("%s (the first is %s): %s.", quantity.Plural(r.Jobs, "job"), textfile.Quote(r.FirstJob), r.Reason))
 	}
 	p.list("Rejected", rejections)
-	p.list("About the input", e.Notes)
-	p.list("What this rests on", s.Assumptions)
+	p.caveats(e, s.Assumptions)
 	return p.String()
 }
 
 func counts(s *results.Summary) string {
 	text := fmt.Sprintf("%s: %s completed", quantity.Commas(s.Jobs), quantity.Commas(s.Completed))
-	if s.TimedOut > 0 {
-		text += fmt.Sprintf(" (%s of them killed at their time limit)", quantity.Commas(s.TimedOut))
+	some := func(n int, what string) string {
+		if n == 0 {
+			return ""
+		}
+		return quantity.Commas(n) + " of them " + what
 	}
-	text += fmt.Sprintf(", %s unfinished, %s rejected", quantity.Commas(s.Unfinished), quantity.Commas(s.Rejected))
+	if odd := join(some(s.TimedOut, "killed at their time limit"), some(s.Failed, "failed or cancelled")); odd != "" {
+		text += " (" + odd + ")"
+	}
+	if text += fmt.Sprintf(", %s unfinished", quantity.Commas(s.Unfinished)); s.Withdrawn > 0 {
+		text += " (" + some(s.Withdrawn, "still queued when cancelled or when the log ends, and in no figure") + ")"
+	}
+	text += fmt.Sprintf(", %s rejected", quantity.Commas(s.Rejected))
 	if s.Preemptions > 0 {
-		text += "; " + quantity.Plural(s.Preemptions, "preemption")
+		text += "; " + quantity.Plural(s.Preemptions, "restart")
 	}
 	if s.SkippedRecords > 0 {
 		text += "; " + quantity.Plural(s.SkippedRecords, "record") + " skipped"
@@ -77,9 +113,9 @@ func Warnings(s *results.Summary) []string {
 				"the cluster for %s was waiting when the last job arrived. Under overload waits grow with the length of the trace, "+
 				"so these figures describe this trace only, not a steady state.", s.OfferedLoad, span(s.FinalBacklog)))
 	}
-	if s.Unfinished > 0 {
+	if s.Unfinished > s.Withdrawn {
 		warnings = append(warnings, fmt.Sprintf("UNFINISHED: %s never finished. They count with their times so far, so the true times are longer.",
-			quantity.Plural(s.Unfinished, "job")))
+			quantity.Plural(s.Unfinished-s.Withdrawn, "job")))
 	}
 	if s.Rejected > 0 {
 		warnings = append(warnings, fmt.Sprintf("REJECTED: %s of %s could never run, and no figure includes them.",
@@ -89,7 +125,7 @@ func Warnings(s *results.Summary) []string {
 }
 
 func (p *page) sizeTables(s *results.Summary, hasGPUs bool) {
-	all := results.SizeClass{Jobs: s.Jobs - s.Rejected, Times: s.Times, Utilization: s.CPUUtilization, Fragmentation: s.Fragmentation}
+	all := results.SizeClass{Jobs: s.Jobs - s.Rejected - s.Withdrawn - s.Unmeasured, Times: s.Times, Utilization: s.CPUUtilization, Fragmentation: s.Fragmentation}
 	if hasGPUs {
 		all.Utilization = s.GPUUtilization
 	}

@@ -114,9 +114,16 @@ func (f *fragmentation) nodeChanged(now models.Time, node int, free *sim.Pool) {
 	}
 	n := &f.nodes[node]
 	n.leave(now)
-	if n.state = nil; free.Free(node).GPUs == 0 { // a full node has nothing to lose
-		return
+	if n.state = nil; free.Free(node).GPUs > 0 { // a full node has nothing to lose
+		n.state = f.stateOf(node, free)
 	}
+	if now <= f.begin {
+		n.initial = n.state
+	}
+}
+
+func (f *fragmentation) stateOf(node int, free *sim.Pool) *nodeState {
+	n := &f.nodes[node]
 	s, groups := &f.scratch, len(f.cluster.Nodes[node].GPUs)
 	s.like, s.cpus, s.groups = n.like, free.Free(node).CPUs, slices.Grow(s.groups[:0], groups)[:groups]
 	for i := range s.groups {
@@ -125,10 +132,13 @@ func (f *fragmentation) nodeChanged(now models.Time, node int, free *sim.Pool) {
 			slices.Sort(g.left)
 		}
 	}
-	n.state = f.intern()
+	return f.intern()
 }
 
 func (n *trackedNode) leave(now models.Time) {
+	if now <= n.since { // before the window
+		return
+	}
 	if n.state != nil {
 		n.state.seconds += now.Sub(n.since).Seconds()
 	}
@@ -159,8 +169,9 @@ func (f *fragmentation) finish(first, last models.Time) (l losses) {
 		return losses{free: math.NaN(), overall: math.NaN()}
 	}
 	for i := range f.nodes {
-		f.nodes[i].leave(max(last, f.nodes[i].since))
-		f.nodes[i].initial.seconds -= first.Sub(f.begin).Seconds()
+		if f.nodes[i].leave(last); f.nodes[i].initial != nil {
+			f.nodes[i].initial.seconds -= first.Sub(f.begin).Seconds()
+		}
 	}
 	for _, state := range f.states {
 		l.free += state.freeGPUs().Float() * state.seconds

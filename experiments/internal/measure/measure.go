@@ -30,6 +30,7 @@ type Collector struct {
 	classes       [sizeClasses]class
 	samples       []sample
 	waits         []float64 // by reason
+	from, warm    models.Time
 	first, last   models.Time
 	used          usage
 	usedArriving  usage
@@ -71,13 +72,22 @@ func classOf(r models.Resources) (index int, size float64) {
 	return index, size
 }
 
-// New returns a collector for that many jobs, submitted from first to last.
-func New(cluster *models.Cluster, jobs int, first, last models.Time) *Collector {
-	c := &Collector{cluster: cluster, has: cluster.Resources(), first: models.Never, backlog: backlog{first: first, last: last}}
+// Window is the stretch of a run that is measured.
+type Window struct {
+	// First and Last are the submissions'.
+	First, Last models.Time
+	// Since is when the policy takes over, and Warm when a warm-up ends. Both may be 0.
+	Since, Warm models.Time
+}
+
+// New returns a collector for that many jobs.
+func New(cluster *models.Cluster, jobs int, w Window) *Collector {
+	from := max(w.First, w.Since, w.Warm)
+	c := &Collector{cluster: cluster, has: cluster.Resources(), from: from, warm: w.Warm, first: models.Never, backlog: backlog{first: from, last: w.Last}}
 	c.samples = make([]sample, 0, jobs)
 	c.summary.Rejections = []results.Rejection{}
 	if c.has.GPUs > 0 {
-		c.fragmentation = newFragmentation(cluster, first)
+		c.fragmentation = newFragmentation(cluster, from)
 	}
 	return c
 }
@@ -90,34 +100,52 @@ func (c *Collector) NodeChanged() func(models.Time, int, *sim.Pool) {
 	return c.fragmentation.nodeChanged
 }
 
+// count takes in o's state, and reports whether it was ever in the queue for a start.
+func (c *Collector) count(o *sim.Outcome) bool {
+	s := &c.summary
+	s.Jobs++
+	switch f := o.Job.Fate; {
+	case o.State == sim.Rejected:
+		c.reject(o)
+		return false
+	case len(o.Periods) == 0 && (o.State.Ended() || f != nil && f.Cancel != 0 && o.End >= f.Cancel):
+		s.Unfinished, s.Withdrawn = s.Unfinished+1, s.Withdrawn+1
+		return false
+	case !o.State.Ended():
+		s.Unfinished++
+		return true
+	case o.State == sim.Timeout:
+		s.TimedOut++
+	case o.State != sim.Completed:
+		s.Failed++
+	}
+	s.Completed++
+	return true
+}
+
 // Add counts one job.
 func (c *Collector) Add(o *sim.Outcome) {
-	c.summary.Jobs++
-	switch o.State {
-	case sim.Rejected:
-		c.reject(o)
+	if !c.count(o) {
 		return
-	case sim.Timeout:
-		c.summary.TimedOut++
-		fallthrough
-	case sim.Completed:
-		c.summary.Completed++
-	default:
-		c.summary.Unfinished++
 	}
 	index, size := classOf(o.Job.Resources)
 	k, start, run := &c.classes[index], o.End, seconds(o.Job.Duration)
-	if k.jobs++; k.jobs == 1 {
-		k.smallest = size
-	}
-	k.smallest, k.largest = min(k.smallest, size), max(k.largest, size)
-	if ran := c.addPeriods(o, k); o.State == sim.Timeout {
+	if ran := c.addPeriods(o, k); o.State == sim.Timeout || o.Job.Fate != nil && o.State.Ended() {
 		run = ran
 	}
 	if len(o.Periods) > 0 {
 		start = o.Periods[0].Start
 		c.summary.Preemptions += len(o.Periods) - 1
 	}
+	c.first, c.last = min(c.first, max(o.Job.Submit, c.from)), max(c.last, o.End)
+	if o.Job.Submit < c.warm || o.Job.Fate != nil && o.Job.Fate.Past != nil {
+		c.summary.Unmeasured++
+		return
+	}
+	if k.jobs++; k.jobs == 1 {
+		k.smallest = size
+	}
+	k.smallest, k.largest = min(k.smallest, size), max(k.largest, size)
 	jct := seconds(o.End.Sub(o.Job.Submit))
 	c.samples = append(c.samples, sample{[...]float64{seconds(start.Sub(o.Job.Submit)), jct, max(1, jct/max(run, slowdownFloor))}, index})
 	for _, w := range o.Waits {
@@ -126,7 +154,6 @@ func (c *Collector) Add(o *sim.Outcome) {
 		}
 		c.waits[w.Reason] += seconds(w.Time)
 	}
-	c.first, c.last = min(c.first, o.Job.Submit), max(c.last, o.End)
 	c.backlog.add(o.Job.Submit, start, o.Demand.Total(), run, c.has)
 	if c.fragmentation != nil {
 		c.fragmentation.count(o.Demand, index)
@@ -137,8 +164,8 @@ func (c *Collector) Add(o *sim.Outcome) {
 func (c *Collector) addPeriods(o *sim.Outcome, k *class) (ran float64) {
 	for _, p := range o.Periods {
 		// What a killed job holds while it exits is left out, as it is in Slurm's accounting.
-		end := min(p.End, o.End)
-		held, arriving := seconds(end.Sub(p.Start)), seconds(max(min(end, c.backlog.last).Sub(p.Start), 0))
+		start, end := max(p.Start, c.from), min(p.End, o.End)
+		held, arriving := seconds(max(end.Sub(start), 0)), seconds(max(min(end, c.backlog.last).Sub(start), 0))
 		for i := range p.Allocation {
 			s := &p.Allocation[i]
 			c.used.add(s.Resources, held)
@@ -149,7 +176,7 @@ func (c *Collector) addPeriods(o *sim.Outcome, k *class) (ran float64) {
 				c.extraJoules += float64(max(BusyPower*t.PowerLimit-t.IdlePower, 0)) * s.GPUs.Float() * held
 			}
 		}
-		ran += held
+		ran += seconds(end.Sub(p.Start))
 	}
 	return ran
 }

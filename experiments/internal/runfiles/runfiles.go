@@ -20,6 +20,13 @@ const (
 	Events  = "events.csv"
 )
 
+// The kinds of event beside those of a scheduler's notes.
+const (
+	Waiting    sim.NoteKind = "waiting"
+	Reserved   sim.NoteKind = "reserved"
+	Unreserved sim.NoteKind = "unreserved"
+)
+
 // Writer writes one run's files.
 type Writer struct {
 	jobs, waits, periods, events *csvout.Writer
@@ -53,7 +60,7 @@ func New(create func(name string) (io.Writer, error), cluster *models.Cluster, f
 	w.waits = open(Waits, "job_id", "reason", "seconds")
 	w.periods = open(Periods, "job_id", "start", "end", "nodes")
 	if full {
-		w.events = open(Events, "time", "job_id", "event", "reason", "planned_start", "nodes")
+		w.events = open(Events, "time", "job_id", "event", "reason", "planned_start", "nodes", "other_job_id", "text")
 	}
 	return w, err
 }
@@ -61,7 +68,7 @@ func New(create func(name string) (io.Writer, error), cluster *models.Cluster, f
 // Listen sets the functions of o that a full record needs.
 func (w *Writer) Listen(o *sim.Observer) {
 	if w.events != nil {
-		o.ReasonChanged, o.Reserved = w.reasonChanged, w.reserved
+		o.ReasonChanged, o.Reserved, o.Noted = w.reasonChanged, w.reserved, w.noted
 	}
 }
 
@@ -100,7 +107,7 @@ func (w *Writer) addRow(o *sim.Outcome) error {
 		row.Seconds(time.Duration(o.Periods[0].Start))
 		hosts = w.hostsOf(o.Periods[len(o.Periods)-1].Allocation)
 	}
-	if o.State == sim.Completed || o.State == sim.Timeout {
+	if o.State.Ended() && o.State != sim.Rejected {
 		row.Seconds(time.Duration(o.End))
 	} else {
 		row.Empty()
@@ -134,32 +141,42 @@ func (w *Writer) hosts(nodes []int) string {
 }
 
 func (w *Writer) reasonChanged(now models.Time, job *models.Job, reason sim.Reason) {
-	w.event(now, job, "waiting", reason.String(), promise{start: models.Never})
+	w.event(now, job, sim.Note{Kind: Waiting, Name: reason.String()}, promise{start: models.Never})
+}
+
+func (w *Writer) noted(now models.Time, job *models.Job, note sim.Note) {
+	w.event(now, job, note, promise{start: models.Never})
 }
 
 func (w *Writer) reserved(now models.Time, job *models.Job, start models.Time, nodes []int) {
 	old, had := w.promised[job]
 	if start == models.Never {
 		if delete(w.promised, job); had {
-			w.event(now, job, "unreserved", "", promise{start: start})
+			w.event(now, job, sim.Note{Kind: Unreserved}, promise{start: start})
 		}
 	} else if p := (promise{start, w.hosts(nodes)}); p != old {
 		w.promised[job] = p
-		w.event(now, job, "reserved", "", p)
+		w.event(now, job, sim.Note{Kind: Reserved}, p)
 	}
 }
 
-func (w *Writer) event(now models.Time, job *models.Job, kind, reason string, p promise) {
+func (w *Writer) event(now models.Time, job *models.Job, n sim.Note, p promise) {
 	w.events.Seconds(time.Duration(now))
 	w.events.Text(job.ID)
-	w.events.Text(kind)
-	w.events.Text(reason)
+	w.events.Text(string(n.Kind))
+	w.events.Text(n.Name)
 	if p.start == models.Never {
 		w.events.Empty()
 	} else {
 		w.events.Seconds(time.Duration(p.start))
 	}
 	w.events.Text(p.nodes)
+	if n.Other == nil {
+		w.events.Empty()
+	} else {
+		w.events.Text(n.Other.ID())
+	}
+	w.events.Text(n.Text)
 	_ = w.events.End() // Flush reports it
 }
 

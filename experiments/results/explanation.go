@@ -1,0 +1,110 @@
+package results
+
+// Explanation says why one job waited. Its times are seconds on the run's clock.
+type Explanation struct {
+	JobID string  `json:"job_id"`
+	User  string  `json:"user"`
+	GPUs  float64 `json:"gpus"`
+	CPUs  float64 `json:"cpus"`
+	State string  `json:"state"`
+	// Refusal says why a job was rejected.
+	Refusal string `json:"refusal,omitempty"`
+	Submit  Figure `json:"submit_s"`
+	Start   Figure `json:"start_s"`
+	End     Figure `json:"end_s"`
+	Nodes   string `json:"nodes"`
+	Limit   Figure `json:"time_limit_s"`
+
+	// Wait is until the first start, or for a job without one the time that it was queued.
+	Wait Figure `json:"wait_s"`
+	// Reasons split it by what squeue would have shown, and Causes by what stood in the way.
+	Reasons []Reason `json:"reasons"`
+	Causes  []Reason `json:"causes"`
+	// Detailed says that each change of reason was known. If not, the fields down to StartedBy are empty.
+	Detailed bool     `json:"detailed"`
+	Periods  []Period `json:"periods"`
+	// Ahead are the waiting jobs to which it had to yield, and Holders those that ran on its nodes meanwhile.
+	Ahead   []Obstacle `json:"ahead"`
+	Holders []Obstacle `json:"holders"`
+	// Priorities are the job's as it was submitted and as it started.
+	Priorities []Priority `json:"priorities"`
+	// Plans counts backfill's different plans for it, of which the first had that start.
+	Plans             int    `json:"plans"`
+	FirstPlannedStart Figure `json:"first_planned_start_s"`
+	// StartedBy is "main" or "backfill", under slurm.
+	StartedBy string `json:"started_by"`
+
+	// Run is its time on nodes, over Runs periods. LaterWait is the time in the queue between those.
+	Run       Figure `json:"run_s"`
+	Runs      int    `json:"runs"`
+	LaterWait Figure `json:"later_wait_s"`
+	Stops     []Stop `json:"stops"`
+
+	Notes []string `json:"notes"`
+	Clock Clock    `json:"-"`
+}
+
+// Reason is the time waited for one reason.
+type Reason struct {
+	Reason  string `json:"reason"`
+	Seconds Figure `json:"seconds"`
+}
+
+// Period is a stretch of a wait with one of Slurm's reasons.
+type Period struct {
+	Start   Figure `json:"start_s"`
+	Seconds Figure `json:"seconds"`
+	Reason  string `json:"reason"`
+	// Detail names the limit, the dependency or the advance reservation.
+	Detail string   `json:"detail"`
+	Causes []Reason `json:"causes"`
+	// Behind is the job to which it yielded longest, or empty.
+	Behind string `json:"behind_job_id"`
+}
+
+// Obstacle is a job that stood in the way for that long.
+type Obstacle struct {
+	JobID   string  `json:"job_id"`
+	User    string  `json:"user"`
+	GPUs    float64 `json:"gpus"`
+	CPUs    float64 `json:"cpus"`
+	Start   Figure  `json:"start_s"`
+	End     Figure  `json:"end_s"`
+	Nodes   string  `json:"nodes"`
+	Seconds Figure  `json:"seconds"`
+	// Reserved is the part of Seconds for which the job fitted, but would have delayed this one's planned start.
+	Reserved Figure `json:"reserved_s"`
+}
+
+// Priority is a job's at one time.
+type Priority struct {
+	At    Figure `json:"at_s"`
+	Value int64  `json:"priority"`
+	// Parts go by sprio's names. Under priority/basic, "order" counts the jobs submitted so far.
+	Parts map[string]int64 `json:"parts"`
+}
+
+// Stop is an end of a run before its time.
+type Stop struct {
+	At     Figure `json:"at_s"`
+	Reason string `json:"reason"`
+	By     string `json:"by_job_id"`
+}
+
+// Waiting is a whole run's waiting, by cause.
+type Waiting struct {
+	Jobs int `json:"jobs"`
+	// Wait is the sum of Reasons. It includes the waits after a preemption.
+	Wait    Figure   `json:"wait_s"`
+	Reasons []Reason `json:"reasons"`
+	// Hardware, Tuning and Neither are the shares that only more hardware would cure, that settings
+	// might, and that users chose or that came before the run.
+	Hardware       Figure `json:"share_hardware"`
+	Tuning         Figure `json:"share_tuning"`
+	Neither        Figure `json:"share_neither"`
+	GPUUtilization Figure `json:"gpu_utilization"`
+	CPUUtilization Figure `json:"cpu_utilization"`
+	OfferedLoad    Figure `json:"offered_load"`
+	// Longest are the jobs that waited longest, each with its wait as Seconds.
+	Longest []Obstacle `json:"longest_waits"`
+}
