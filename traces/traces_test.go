@@ -191,6 +191,7 @@ func TestPublicTraces(t *testing.T) {
 	for name, want := range expected {
 		trace, err := traces.Load(shared.Path(t, "traces/"+name), traces.Options{})
 		if err != nil {
+			assert.False(t, strings.HasPrefix(name, "sacct/"), err)
 			continue
 		}
 		text, err := json.Marshal(trace.Info)

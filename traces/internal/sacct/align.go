@@ -100,7 +100,8 @@ func (l *layout) textCost(k kind, value string, extra int) int {
 	switch {
 	case value == "":
 	case k == kindFeatures: // "a|b" is everyday here
-		cost += costUnless(balanced(value) && !strings.ContainsAny(value, " \n/"), unlikely) - unusual*extra
+		sound := balanced(value) && !strings.ContainsAny(value, " \n/") && strings.Trim(value, "|&,") == value
+		cost += costUnless(sound, unlikely) - unusual*extra
 	case k == kindPath:
 		cost += costUnless(value[0] == '/', unlikely)
 	case k == kindCommand:

@@ -63,7 +63,8 @@ func hasDate(line string) bool {
 
 // headerLayout returns the layout that line announces, or nil if it is no header.
 func headerLayout(line string) *layout {
-	if line = strings.TrimSpace(line); hasDate(line) {
+	// A closing tab is the last delimiter of sacct -p.
+	if line = strings.TrimRight(strings.TrimLeft(line, " \t"), " \r"); hasDate(line) {
 		return nil
 	}
 	inName := func(r rune) bool { return unicode.IsLetter(r) || r == '"' || r == '_' }
