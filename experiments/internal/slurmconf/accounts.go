@@ -131,14 +131,10 @@ func (l *loader) overrideAssociation(r record, t *tree) {
 
 // checkAccounts says where the settings and sacctmgr's files do not back each other.
 func (l *loader) checkAccounts(hasDump, hasQOS bool) {
-	site, enforce := l.Cluster.Site, l.settings.get("AccountingStorageEnforce")
-	enforced := false
-	for _, word := range words(enforce.value) {
-		enforced = enforced || among(word, "limits", "safe", "all")
-		if known := strings.Fields("associations limits nojobs nosteps qos safe wckeys all none 0"); !among(word, known...) {
-			l.notef("AccountingStorageEnforce (%s) has the unknown word %q%s, which enforces nothing here.", enforce.where, word, suggest.Hint(word, known))
-		}
-	}
+	site := l.Cluster.Site
+	enforced := slices.ContainsFunc(words(l.settings.value("AccountingStorageEnforce")), func(word string) bool {
+		return among(word, "limits", "2", "safe", "all")
+	})
 	weighs := func(factor string) bool {
 		return l.multifactor() && cmp.Or(l.Stated.PriorityWeights[factor], "0") != "0"
 	}

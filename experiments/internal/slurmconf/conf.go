@@ -139,6 +139,9 @@ func (l *loader) take(r record) {
 			} else if p.is("Nodes", "Gres", "CPUs", "RealMemory", "MaxTime", "State", "Default") {
 				l.failf(p.where, "%s belongs to a line that begins with NodeName= or PartitionName=, and this one begins with %s=: correct that, or end the line above with a backslash", p.key, first.key)
 			}
+			if earlier := l.settings.get(p.key); earlier.value != "" && !among(earlier.value, p.value) && !p.is(plumbingKeys...) && p.is(settingKeys...) {
+				l.notef("%s (%s) is ignored, as in Slurm, because it is set again at %s.", p.key, earlier.where, p.where)
+			}
 			l.set(p)
 		}
 	}

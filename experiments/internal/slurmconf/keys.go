@@ -50,18 +50,24 @@ var plumbingKeys = strings.Fields(`AccountingStorageBackupHost AccountingStorage
 	UnkillableStepTimeout UrlParserType UsePAM VSizeFactor WaitTime X11Parameters`)
 
 // schedulerItems are the items of SchedulerParameters, which an override may name by themselves.
-var schedulerItems = strings.Fields(`allow_zero_lic assoc_limit_stop batch_sched_delay bb_array_stage_cnt bf_allow_magnetic_slot
-	bf_busy_nodes bf_continue bf_hetjob_immediate bf_hetjob_prio bf_interval bf_job_part_count_reserve bf_licenses
-	bf_max_job_array_resv bf_max_job_assoc bf_max_job_part bf_max_job_start bf_max_job_test bf_max_job_user bf_max_job_user_part
-	bf_max_time bf_min_age_reserve bf_min_prio_reserve bf_node_space_size bf_one_resv_per_job bf_resolution
+var schedulerItems = append(strings.Fields(`allow_zero_lic assoc_limit_continue assoc_limit_stop batch_sched_delay
+	bf_allow_magnetic_slot bf_busy_nodes bf_continue bf_hetjob_immediate bf_hetjob_prio bf_interval bf_job_part_count_reserve
+	bf_licenses bf_max_job_array_resv bf_max_job_assoc bf_max_job_part bf_max_job_start bf_max_job_test bf_max_job_user
+	bf_max_job_user_part bf_max_time bf_min_age_reserve bf_min_prio_reserve bf_node_space_size bf_one_resv_per_job bf_resolution
 	bf_running_job_reserve bf_topopt_enable bf_topopt_iterations bf_window bf_window_linear bf_yield_interval bf_yield_rpc_cnt
-	bf_yield_sleep build_queue_timeout correspond_after_task_cnt default_queue_depth defer defer_batch delay_boot
-	disable_hetjob_steps disable_job_shrink enable_hetjob_steps enable_user_top Ignore_NUMA ignore_prefer_validation
-	kill_invalid_depend max_array_tasks max_rpc_cnt max_sched_time max_script_size max_switch_wait no_backup_scheduling
-	no_env_cache nohold_on_prolog_fail pack_serial_at_end partition_job_depth preempt_reorder_count preempt_strict_order
-	preempt_youngest_first reduce_completing_frag requeue_delay requeue_setup_env_fail salloc_wait_nodes sbatch_wait_nodes
-	sched_interval sched_max_job_start sched_min_interval spec_cores_first step_retry_count step_retry_time
-	time_min_as_soft_limit whole_hetjob`)
+	bf_yield_sleep build_queue_timeout default_queue_depth defer defer_batch delay_boot disable_job_shrink enable_job_state_cache
+	enable_user_top Ignore_NUMA ignore_prefer_validation kill_invalid_depend max_array_tasks max_depend_depth max_rpc_cnt
+	max_sched_time max_script_size max_submit_line_size max_switch_wait no_backup_scheduling no_env_cache nohold_on_prolog_fail
+	pack_serial_at_end partition_job_depth permit_job_expansion preempt_reorder_count preempt_strict_order preempt_youngest_first
+	reduce_completing_frag requeue_delay requeue_setup_env_fail salloc_wait_nodes sbatch_wait_nodes sched_interval
+	sched_max_job_start sched_min_interval spec_cores_first time_min_as_soft_limit`), plumbingItems...)
+
+// plumbingItems are those that concern only steps, commands or the controller's bookkeeping.
+var plumbingItems = strings.Fields(`bb_array_stage_cnt correspond_after_task_cnt disable_hetjob_steps enable_hetjob_steps
+	step_retry_count step_retry_time whole_hetjob whole_pack`)
+
+var preemptItems = strings.Fields(`min_exempt_priority reclaim_licenses reorder_count send_user_signal strict_order
+	suspend_grace_time youngest_first`)
 
 // gap is a setting that is not modelled. It has no effect with one of the harmless values, or with none.
 type gap struct{ name, harmless, effect string }
@@ -81,6 +87,7 @@ var settingGaps = []gap{
 	{"BurstBufferType", "burst_buffer/none", "jobs wait for their data to be staged; here they do not"},
 	{"CliFilterPlugins", "none cli_filter/none", "a plugin may change or refuse requests; a log shows them as changed, but other jobs are taken as given"},
 	{"CompleteWait", "0", "nothing starts for that long while a job is completing; here scheduling goes on"},
+	{"Epilog", "", "nodes stay busy while it runs; here it takes no time"},
 	{"EpilogSlurmctld", "", "nodes stay busy while it runs; here it takes no time"},
 	{"FederationParameters", "", "jobs may run on other clusters of a federation; here there is one cluster"},
 	{"JobSubmitPlugins", "none job_submit/none", "a plugin may change or refuse requests; a log shows them as changed, but other jobs are taken as given"},

@@ -33,7 +33,7 @@ func TestScontrolAgreesWithTheFile(t *testing.T) {
 		assert.Equal(t, want.Cluster.Partitions, got.Cluster.Partitions)
 		assert.Equal(t, want.Cluster.Site.Switches, got.Cluster.Site.Switches)
 		assert.Equal(t, want.shapes, got.shapes)
-		assert.Equal(t, []string{"Licenses", "Partition AllowAccounts"}, gaps(got))
+		assert.Equal(t, []string{"SchedulerParameters bf_continue", "Licenses", "Partition AllowAccounts"}, gaps(got))
 		assert.Subset(t, settings(got), map[string]string{"version": "22.05", "KillWait": "30", "OverTimeLimit": "3", "PriorityCalcPeriod": "2",
 			"PriorityFavorSmall": "NO", "PriorityWeightFairshare": "10000", "bf_window": "4320", "bf_continue": ""})
 		assert.NotContains(t, settings(got), "Epilog")
@@ -136,7 +136,7 @@ func TestBadOverrides(t *testing.T) {
 		"PartitionName=gpu MaxTim=5": `did you mean "MaxTime"`, "PartitionName=gpus MaxTime=5": `did you mean "gpu"`,
 		"PartitionName=gpu Nodes=+q1": `undefined node "q1"`, "NodeName=q1 Like=q0": `no node "q0"`, "RemoveNodes=q1": `no node "q1"`,
 		"QOS=normal MaxTRESPU=16": "not a list of TRES", "User=alcie Fairshare=2": `did you mean "alice"`, "Account=vision Parent=root": "cannot be moved",
-		"version=new": "like 24.11", "": "empty", "DefMemPerCPU": "write DefMemPerCPU=VALUE",
+		"version=new": "like 24.11", "bf_window=0": "out of range", "": "empty", "DefMemPerCPU": "write DefMemPerCPU=VALUE",
 	} {
 		_, err := Load(lab, Options{Set: []string{set}})
 		assert.ErrorContains(t, err, want, set)

@@ -166,6 +166,17 @@ NodeName=a Name=gpu Type=t4 File=/dev/nvidia[0-1] Cores=0
 	assert.Contains(t, notes(c), "stay untyped")
 }
 
+func TestAHiddenPartitionIsNotTakenAsTheDefault(t *testing.T) {
+	const admin = "NodeName=n\nPartitionName=off Nodes=n State=DOWN\nPartitionName=admin Nodes=n Hidden=YES\n"
+	assert.Equal(t, "admin", load(t, write(t, admin)).Cluster.Partitions[0].Name)
+	assert.Equal(t, "work", load(t, write(t, admin+"PartitionName=work Nodes=n")).Cluster.Partitions[0].Name)
+}
+
+func TestHostListsKeepTheirPadding(t *testing.T) {
+	c := load(t, write(t, "NodeName=a[8-10],b[1-2]-[099-100]\nPartitionName=p Nodes=ALL\nPartitionName=q Nodes=b[1-\\\n2]-099"))
+	assert.Equal(t, map[string]string{"p": "a8 a9 a10 b1-099 b1-100 b2-099 b2-100", "q": "b1-099 b2-099"}, members(c))
+}
+
 func TestBadInput(t *testing.T) {
 	const n = "NodeName=n[1-2]\n"
 	for conf, want := range map[string]string{
@@ -184,6 +195,9 @@ func TestBadInput(t *testing.T) {
 		n + "PartitionName=p\nPartitionName=p":   "already defined",
 		n + "PartitonName=p Nodes=n1":            "this one begins with PartitonName=",
 		n + "  Gres=gpu:4":                       "end the line above with a backslash",
+		n + "SchedulerParameters=bf_window=big":  `:2: slurm parameter bf_window: "big"`,
+		n + "PriorityWeightAge=-1":               `:2: slurm parameter PriorityWeightAge: "-1"`,
+		n + "PriorityFlags=FAIR_TRE":             `did you mean "FAIR_TREE"`,
 		n + "DownNodes=m1":                       `undefined node "m1"`,
 		n + "SelectType=select/cons_tress":       `did you mean "cons_tres"`,
 		n + "SelectTypeParameters=CR_Core_Memry": `did you mean "CR_Core_Memory"`,

@@ -35,13 +35,29 @@ func (l *loader) buildPartitions() {
 		return
 	}
 	if first < 0 {
-		first = max(0, slices.IndexFunc(c.Partitions, func(p models.Partition) bool { return !p.Down && !p.Closed && len(p.Nodes) > 0 }))
+		first = l.likeliestDefault()
 		l.notef("No partition is the default, so Slurm would refuse a job that names none. Here it goes to %s: choose another with --set 'PartitionName=NAME Default=YES'.",
 			c.Partitions[first].Name)
 	}
 	chosen := c.Partitions[first]
 	c.Partitions = slices.Insert(slices.Delete(c.Partitions, first, first+1), 0, chosen)
 	l.defaultShape = l.shapes[chosen.Name]
+}
+
+// likeliestDefault returns the first partition that can run jobs, and if possible one that is meant for users.
+func (l *loader) likeliestDefault() int {
+	first := -1
+	for i, p := range l.Cluster.Partitions {
+		if p.Down || p.Closed || len(p.Nodes) == 0 {
+			continue
+		}
+		if r := l.partitions[i]; !l.yes(r.get("Hidden")) && !l.yes(r.get("RootOnly")) {
+			return i
+		} else if first < 0 {
+			first = i
+		}
+	}
+	return max(first, 0)
 }
 
 // members returns a partition's nodes. Each Nodes= replaces them, or adds or takes some if it begins with a sign.

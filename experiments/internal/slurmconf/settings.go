@@ -16,20 +16,13 @@ const newDefaults = 2311
 
 func (l *loader) buildSettings() {
 	l.readVersion()
-	s, site := l.settings, l.Cluster.Site
+	s := l.settings
 	l.Stated = Stated{
 		SchedulerType: s.value("SchedulerType"), SelectType: s.value("SelectType"),
 		PriorityType: s.value("PriorityType"), PreemptType: s.value("PreemptType"), TopologyPlugin: s.value("TopologyPlugin"),
 		PriorityWeights: map[string]string{}, NodeStates: map[string]int{},
 	}
-	for _, p := range s {
-		if name := spelling(p.key, policyKeys); name != "" && p.value != "" {
-			site.Settings = append(site.Settings, models.Setting{Name: name, Value: p.value, Where: p.where})
-			if factor, ok := strings.CutPrefix(name, "PriorityWeight"); ok {
-				l.Stated.PriorityWeights[strings.ToLower(factor)] = p.value
-			}
-		}
-	}
+	l.handOverSettings()
 	for _, key := range append([]string{"SelectType", "SelectTypeParameters", "DefCpuPerGPU"}, memoryKeys...) {
 		if value := s.value(key); value != "" {
 			l.Stated.Selection = append(l.Stated.Selection, key+"="+value)
@@ -40,11 +33,9 @@ func (l *loader) buildSettings() {
 		written = append(written, strings.TrimSuffix(p.key+"="+p.value, "="))
 	}
 	l.Stated.SchedulerParameters = strings.Join(written, ",")
-	for _, p := range slices.Concat(l.items, items(s.get("PreemptParameters"))) {
-		site.Settings = append(site.Settings, models.Setting{Name: p.key, Value: p.value, Where: p.where})
-	}
+	l.handOverItems("SchedulerParameters", l.items, schedulerItems)
+	l.handOverItems("PreemptParameters", items(s.get("PreemptParameters")), preemptItems)
 	l.checkPriority()
-	l.preemptMode(s.get("PreemptMode"))
 	l.killInvalid = slices.Concat(l.items, items(s.get("DependencyParameters"))).get("kill_invalid_depend").where != ""
 	l.noRequeue = s.value("JobRequeue") != "" && !l.yes(s.get("JobRequeue"))
 	const usualJobCount = 10_000
@@ -61,7 +52,7 @@ func (l *loader) readVersion() {
 	p := l.settings.get("version")
 	if m := versionForm.FindStringSubmatch(p.value); m != nil {
 		l.release, _ = strconv.Atoi(m[1] + m[2]) // four digits
-		l.Cluster.Site.Settings = append(l.Cluster.Site.Settings, models.Setting{Name: "version", Value: m[1] + "." + m[2], Where: p.where})
+		l.handOver(pair{"version", m[1] + "." + m[2], p.where})
 	} else if p.value != "" {
 		l.check(p, errors.New("is not a version of Slurm: write it like 24.11"))
 	}
@@ -77,7 +68,7 @@ func (l *loader) checkPriority() {
 	case l.Stated.PriorityType == "" && l.settings.value("version") == "":
 		p := pair{"PriorityType", "priority/multifactor", l.Cluster.Site.Settings[i].Where}
 		l.set(p)
-		l.Cluster.Site.Settings = append(l.Cluster.Site.Settings, models.Setting{Name: p.key, Value: p.value, Where: p.where})
+		l.handOver(p)
 		l.notef("Priority weights are set and PriorityType is not, so priority/multifactor is assumed, the default from Slurm 23.11 on.")
 	case !l.multifactor():
 		l.notef("The priority weights have no effect: they need PriorityType=priority/multifactor.")

@@ -138,9 +138,10 @@ func (l *loader) snapshotSetting(p pair) {
 		}
 	case p.is("PriorityCalcPeriod"):
 		l.set(p.with(strconv.Itoa(int(l.timeLimit(p) / time.Minute))))
+	case p.key == strings.ToUpper(p.key): // BOOT_TIME and its like are not settings
 	case among(p.value, "yes", "no"):
 		l.set(p.with(strings.ToUpper(p.value)))
-	case p.key != strings.ToUpper(p.key): // BOOT_TIME and its like are not settings
+	default:
 		l.set(p)
 	}
 }

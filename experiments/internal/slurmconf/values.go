@@ -48,7 +48,7 @@ func (r *report) megabytes(p pair) models.Bytes {
 	n, err := quantity.Bytes(p.value, int64(models.MiB))
 	if err == nil && n > most {
 		err = quantity.ErrTooLarge
-	} else if err == nil && n%int64(models.MiB) != 0 && strings.Trim(p.value, "0123456789.,") == "" {
+	} else if err == nil && strings.ContainsAny(p.value, ".,") && strings.Trim(p.value, "0123456789.,") == "" { // 256.000 may be thousands
 		err = errors.New("is not whole megabytes: write digits only")
 	}
 	if r.check(p, err); err != nil {
