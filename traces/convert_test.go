@@ -92,6 +92,21 @@ func TestAnonymize(t *testing.T) {
 	assert.Equal(t, entries(t, trace)[0].Job, entries(t, back)[0].Job)
 }
 
+func TestAnonymizedExportsHoldNoText(t *testing.T) {
+	trace := load(t, save(t, export(`JobID|JobIDRaw|Cluster|JobName|User|Account|Partition|QOS|Reservation|Submit|Eligible|Start|End|State|Reason|AllocTRES|NodeList|Constraints|WorkDir|Comment|SubmitLine
+7771_1|7772|secretc|secretn|secretu|secreta|secretp|secretq|secretr|@0|@0|@1|@9|NODE_FAIL|secret|cpu=1,gres/secretg=1|secret[1-2]|secretf|/secret|secret|sbatch -p secretp,secreto -x secret3 /secret/x
+7771_1|7772|secretc|secretn|secretu|secreta|secretp|secretq|secretr|@9|@9|@10|@20|CANCELLED by 7779|Prioritysecret|cpu=1|secret3|secretf|/secret|secret|
+7773|7773|secretc|secretn|secretu|secreta|secretp|secretq||@5|@20|@21|@30|COMPLETED|QOSMaxJobsPerUserLimit|cpu=1|secret1||/secret||sbatch -w secret1 -d afterany:7772:7770,singleton --wrap secret
+`)))
+	for _, to := range []string{"native", "swf"} {
+		text, _ := convert(t, trace, traces.Conversion{To: to, Anonymize: true})
+		assert.NotRegexp(t, "(?i)secret|777|2024|17095|sbatch", text)
+	}
+	text, _ := convert(t, trace, traces.Conversion{Anonymize: true})
+	assert.Contains(t, text, "QOSMaxJobsPerUserLimit")
+	checkRoundTrip(t, trace)
+}
+
 func TestWriteSWF(t *testing.T) {
 	text, notes := convert(t, load(t, save(t, `job_id,user,submit,start,duration,gpus,time_limit,state
 "a

@@ -163,6 +163,22 @@ func TestTextsMayHoldDelimitersAndLineFeeds(t *testing.T) {
 	}
 }
 
+func TestGPUsCountOnceHoweverTheyAreListed(t *testing.T) {
+	for tres, want := range map[string]int{
+		"gres/gpu=2": 2, "gres/gpu:a40=3": 3, "gres/gpu:a40=3,gres/gpu=3": 3, "gres/gpu:a40=1,gres/gpu:t4=4": 5,
+		"gres/gpu:a40=1,gres/gpu=2": 2, "gres/gpumem=8000,gres/gpuutil=90": 0,
+	} {
+		all, _ := readExport(t, "JobID|Submit|Start|End|AllocTRES\n1|@0|@1|@2|cpu=1,"+tres)
+		assert.Equal(t, want, all[0].GPUs.Whole(), tres)
+	}
+}
+
+func TestABrokenNodeListIsReported(t *testing.T) {
+	all, info := readExport(t, "JobID|Submit|Start|End|NCPUS|NodeList\n1|@0|@1|@2|1|n[1-")
+	assert.Empty(t, all[0].Runs[0].Nodes)
+	assert.Contains(t, strings.Join(info.Notes, " "), "NodeList is not a host list")
+}
+
 func TestFixedWidths(t *testing.T) {
 	all, info := readExport(t, `JobID         JobName      State     Submit    Elapsed   NNodes  ReqCPUS     ReqMem      ReqGRES
 ------------ -------- ---------- ---------- ---------- -------- -------- ---------- ------------
@@ -215,7 +231,7 @@ func TestLogBegin(t *testing.T) {
 func TestBadExports(t *testing.T) {
 	const header = "JobID|Submit|Start|End|State|AllocTRES\n1|@0|@1|@2|COMPLETED|cpu=1\n"
 	for text, want := range map[string]string{
-		"JobID|Start|End|AllocTRES\n":                                        "trace:1: sacct's export lacks the needed column Submit: export it with: SLURM_TIME_FORMAT=%s sacct -a -X -D -P",
+		"JobID|Start|End|AllocTRES\n":                                        "trace:1: sacct's export lacks the needed column Submit: export it with: SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0 sacct -a -X -D -P",
 		"JobID|Submit|Start|State\n":                                         "lacks the needed columns End, AllocTRES",
 		"7|u|COMPLETED|2024-03-04T08:00:00|cpu=1\n":                          "trace:1: there is no header of sacct's",
 		header + "2|@0|@1":                                                   `trace:3: the row "2|1709510400|1709510401" has 3 cells`,
@@ -229,6 +245,7 @@ func TestBadExports(t *testing.T) {
 		header + "2|@0|@1|@2|COMPLETED|1=4,1001=2":                           "is not a list like cpu=8",
 		header + "2_[0-9999999999]|@0|||PENDING|":                            "does not list tasks from 0 to 4,000,000",
 		header + "2_[0-3999999]|@0|||PENDING|":                               "ranges stand for over 2,000,000 tasks",
+		"JobID|Submit|Elapsed|NCPUS|NodeList\n1|@0|00:01|1|n[1-4000000000]":  `trace:2: NodeList "n[1-4000000000]" has more nodes`,
 		"JobID Submit Elapsed AllocTRES\n1 2 3 4\n":                          "trace:2: the header has no line of dashes",
 		"Submit Elapsed AllocTRES\n---------- ----- ------\n@0 00:01 cpu=1+": `trace:3: AllocTRES "cpu=1+" is truncated to its column's width: export it with`,
 		`{"meta": {"slurm": {}}, "jobs": [{"submit_time": 1}]}`:              "the job has no time.submission",

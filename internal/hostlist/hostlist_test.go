@@ -18,6 +18,8 @@ func TestExpand(t *testing.T) {
 	} {
 		_, err := Expand(list, 100)
 		assert.ErrorContains(t, err, want, list)
+		_, err = Count(list, 100)
+		assert.ErrorContains(t, err, want, list)
 	}
 }
 
@@ -38,4 +40,14 @@ func TestFoldThenExpandGivesTheSameNodes(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, want, got)
 	}
+}
+
+func FuzzCountAgreesWithExpand(f *testing.F) {
+	f.Add("r[07-08]-[099-100]x,login n[9-10,12]")
+	f.Fuzz(func(t *testing.T, list string) {
+		names, _ := Expand(list, 100)
+		count, _ := Count(list, 100)
+		require.Len(t, names, count)
+		require.LessOrEqual(t, count, 100)
+	})
 }

@@ -12,13 +12,14 @@ import (
 var dumpLine = regexp.MustCompile(`(?i)^(Cluster|Parent|Account|User|QOS)\s*-\s*(\S.*)$`)
 
 func (l *loader) readDump(path string, t *tree) {
-	parent, usual := root, map[member]bool{}
+	parent, usual, lines := root, map[member]bool{}, 0
 	t.at(member{account: root}, "")
 	for i, line := range strings.Split(l.read(path), "\n") {
 		line = strings.TrimSpace(line)
 		if line == "" || line[0] == '#' {
 			continue
 		}
+		lines++
 		m := dumpLine.FindStringSubmatch(line)
 		if m == nil {
 			l.failf(at(path, i+1), "%s is not a line of a dump: write the file with \"sacctmgr dump CLUSTER file=%s\"", textfile.Quote(line), dumpFile)
@@ -43,6 +44,9 @@ func (l *loader) readDump(path string, t *tree) {
 			l.setAssociation(t.at(member{parent, r[0].value, r.value("Partition")}, ""), r)
 			usual[member{strings.ToLower(r.value("DefaultAccount")), r[0].value, ""}] = true
 		}
+	}
+	if lines == 0 {
+		l.failf(path, "it is empty: write it with \"sacctmgr dump CLUSTER file=%s\", or remove it", dumpFile)
 	}
 	// Accounts keep their order, and each user's default account comes before that user's others.
 	rank := func(a models.Association) int {

@@ -213,6 +213,8 @@ func TestBadInput(t *testing.T) {
 
 		n + "TopologyPlugin=topology/tree\n-- topology.conf --\nSwitchName=a Switches=b":                          `undefined switch "b"`,
 		n + "TopologyPlugin=topology/tree\n-- topology.conf --\nSwitchName=a Switches=b\nSwitchName=b Switches=a": "below itself",
+		n + "-- sacctmgr-dump.cfg --\n# nothing":                                                                  "dump.cfg: it is empty",
+		n + "-- sacctmgr-qos.txt --\nName|Priority":                                                               "lists no QOS",
 		n + "-- sacctmgr-dump.cfg --\nParent - 'x'":                                                               `dump.cfg:1: the parent "x" is undefined`,
 		n + "-- sacctmgr-dump.cfg --\nAccount - 'x':Description='cut":                                             "no closing quote",
 		n + "-- sacctmgr-dump.cfg --\nAccount - 'x':GrpTRES=gpu=4":                                                `unknown TRES "gpu"`,

@@ -13,7 +13,11 @@ const qosCommand = "sacctmgr -P show qos"
 var qosKeys = withLimits("QOS Name ID Description Priority GraceTime Preempt PreemptExemptTime PreemptMode Flags UsageFactor")
 
 func (l *loader) readQOS(path string) {
-	for _, row := range l.listing(path, l.read(path), qosCommand, "Name", "Priority") {
+	rows := l.listing(path, l.read(path), qosCommand, "Name", "Priority")
+	if len(rows) == 0 {
+		l.failf(path, "it lists no QOS, though every site has one: write the file again with %q", qosCommand)
+	}
+	for _, row := range rows {
 		for _, cell := range row {
 			if !cell.is("Description") {
 				l.whole(cell, qosCommand)

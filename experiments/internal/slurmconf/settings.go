@@ -23,7 +23,7 @@ func (l *loader) buildSettings() {
 		PriorityWeights: map[string]string{}, NodeStates: map[string]int{},
 	}
 	l.handOverSettings()
-	for _, key := range append([]string{"SelectType", "SelectTypeParameters", "DefCpuPerGPU"}, memoryKeys...) {
+	for _, key := range append([]string{"SelectType", "SelectTypeParameters", "DependencyParameters", "DefCpuPerGPU"}, memoryKeys...) {
 		if value := s.value(key); value != "" {
 			l.Stated.Selection = append(l.Stated.Selection, key+"="+value)
 		}

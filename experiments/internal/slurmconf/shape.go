@@ -94,9 +94,10 @@ func (c *Config) Shape(j *models.Job) Defaults {
 		name, _, _ := strings.Cut(j.Partition, ",")
 		s = cmp.Or(c.shapes[name], s)
 	}
-	if s.exclusive || c.killInvalid && j.Options != nil && j.Options.Dependency != "" || c.noRequeue {
+	noRequeue := c.noRequeue && (j.Fate == nil || len(j.Fate.Earlier) == 0) // one that was requeued had asked for it
+	if s.exclusive || c.killInvalid && j.Options != nil && j.Options.Dependency != "" || noRequeue {
 		o := options(j)
-		o.Exclusive, o.KillInvalid, o.NoRequeue = o.Exclusive || s.exclusive, o.KillInvalid || c.killInvalid, o.NoRequeue || c.noRequeue
+		o.Exclusive, o.KillInvalid, o.NoRequeue = o.Exclusive || s.exclusive, o.KillInvalid || c.killInvalid, o.NoRequeue || noRequeue
 	}
 	var needs models.NodeNeeds
 	if j.Options != nil {

@@ -83,3 +83,11 @@ func TestShapingTwiceChangesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestJobRequeueSparesAJobThatWasRequeued(t *testing.T) {
+	c := load(t, write(t, "NodeName=n\nJobRequeue=0"))
+	plain, requeued := models.Job{}, models.Job{Fate: &models.Fate{Earlier: []models.Attempt{{Ending: models.Preempted}}}}
+	c.Shape(&plain)
+	c.Shape(&requeued)
+	assert.Equal(t, []bool{true, false}, []bool{plain.Options.NoRequeue, requeued.Options.NoRequeue})
+}

@@ -86,9 +86,12 @@ func (l *loader) readSnapshot(path, text string) {
 		line = strings.TrimSpace(line)
 		if m := settingLine.FindStringSubmatch(line); m != nil && !ofPlugin {
 			l.snapshotSetting(pair{m[1], m[2], at(path, i+1)})
-		} else if m == nil && strings.Contains(line, "Configuration") {
-			ofPlugin = !strings.HasPrefix(line, "Configuration data")
+		} else if m == nil {
+			ofPlugin = strings.HasSuffix(line, "Configuration:") || ofPlugin && !strings.Contains(line, "Configuration data")
 		}
+	}
+	if partsOf(text)&configPart != 0 && l.settings.value("version") == "" {
+		l.notef("%s lacks SLURM_VERSION, so it may be cut off. Slurm's defaults stand in for the settings that it does not show.", path)
 	}
 }
 

@@ -39,8 +39,8 @@ func Log(log format.Log, keep []string) (format.Log, error) {
 	a := &anonymizer{
 		keep: keep, numbers: map[string]map[string]int{}, ids: map[string]string{}, singletons: map[[2]string]bool{},
 		feature: regexp.MustCompile(`\*\d+\b|[^&|,()\[\]*!\s]+`),
-		reasons: regexp.MustCompile(`^((Assoc|QOS)(Grp|Max|Min)|Dependency|JobHeld|JobArrayTaskLimit|BeginTime|Priority|Resources|Reservation|` +
-			`Partition(Down|Inactive|NodeLimit|TimeLimit|Config)|ReqNodeNotAvail|Licenses|Prolog|BadConstraints)`),
+		reasons: regexp.MustCompile(`^((Assoc|QOS)(Grp|Max|Min)[A-Za-z]*|Dependency(NeverSatisfied)?|JobHeld(User|Admin)|JobArrayTaskLimit|BeginTime|` +
+			`Priority|Resources|Reservation|Partition(Down|Inactive|NodeLimit|TimeLimit|Config)|ReqNodeNotAvail|Licenses|Prolog|BadConstraints)\b`),
 	}
 	earliest, err := a.survey(&log)
 	if err != nil {
@@ -189,11 +189,7 @@ func (a *anonymizer) dependency(text string) string {
 
 func (a *anonymizer) record(rec *format.Record) {
 	// Slurm's own word for a reason may be followed by nodes or an administrator's text.
-	known := a.reasons.FindString(rec.Reason)
-	if word := strings.IndexFunc(rec.Reason+" ", func(r rune) bool { return (r|0x20) < 'a' || (r|0x20) > 'z' }); known != "" {
-		known = rec.Reason[:word]
-	}
-	rec.Reason = known
+	rec.Reason = a.reasons.FindString(rec.Reason)
 	a.move(&rec.Eligible)
 	for i := range rec.Runs {
 		run := &rec.Runs[i]

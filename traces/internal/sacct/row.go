@@ -83,8 +83,21 @@ func (p *parser) count(f field, most int64) int64 {
 
 // countHosts returns the number of names in a host list, or 0 if it is none.
 func countHosts(list string) int {
-	names, _ := hostlist.Expand(list, models.MaxNodes)
-	return len(names)
+	n, _ := hostlist.Count(list, models.MaxNodes)
+	return n
+}
+
+// checkNodes drops a NodeList that is no host list. The job can be replayed without it.
+func (p *parser) checkNodes(w *row) {
+	if !strings.ContainsAny(w.nodes, "[]") {
+		return
+	}
+	if _, err := hostlist.Count(w.nodes, models.MaxNodes); errors.Is(err, hostlist.ErrTooMany) {
+		p.bad(fieldNodeList, errors.New("has more nodes than any cluster: mend or remove the row"))
+	} else if err != nil {
+		w.nodes = ""
+		p.remark("NodeList is not a host list, so it is ignored")
+	}
 }
 
 // row returns the record's row, or a reason to skip it.
@@ -106,6 +119,7 @@ func (p *parser) row() (w row, skip string) {
 		w.eligible = cmp.Or(p.moment(fieldEligible), models.Never)
 	}
 	skip = p.timeRun(&w)
+	p.checkNodes(&w)
 
 	w.request.Partition, w.options.Name, w.options.QOS = v[fieldPartition], v[fieldName], v[fieldQOS]
 	w.options.Constraint, w.options.Reservation, w.options.Throttle = v[fieldConstraints], v[fieldReservation], cmp.Or(p.throttle, throttleOf(w.id.tasks))

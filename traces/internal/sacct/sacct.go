@@ -17,7 +17,7 @@ import (
 
 // exportAgain ends the errors that another export would cure. Each free text stands between typed
 // columns, so that a delimiter in it leaves no doubt.
-const exportAgain = "export it with: SLURM_TIME_FORMAT=%s sacct -a -X -D -P --noconvert -S 2024-03-01 -E now -o " +
+const exportAgain = "export it with: SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0 sacct -a -X -D -P --noconvert -S 2024-03-01 -E now -o " +
 	"JobID,JobName,JobIDRaw,Cluster,User,Account,Partition,QOS,Reservation,Submit,Eligible,Start,End,Elapsed,Timelimit,State,Reason," +
 	"ReqTRES,AllocTRES,NodeList,Constraints,Priority,SubmitLine"
 
