@@ -139,6 +139,9 @@ func Site(s *experiments.SlurmSite) string {
 	if info.Accounts+info.QOS > 0 {
 		p.field("Accounting", "%s, %s, %d QOS", quantity.Plural(info.Accounts, "account"), quantity.Plural(info.Users, "user"), info.QOS)
 	}
+	for i := range c.Site.QOS {
+		p.field("QOS", "%s", qos(&c.Site.QOS[i]))
+	}
 	for _, f := range s.Files {
 		p.field("Read", "%s", f.Path)
 	}
@@ -182,6 +185,23 @@ func rules(c *models.Cluster, p *models.Partition) string {
 		}
 	}
 	add(p.Billing != nil, "bills %s", cmp.Or(strings.Join(weights, ", "), "nothing"))
+	return strings.Join(parts, "; ")
+}
+
+// qos gives a QOS's priority, preemption and limits.
+func qos(q *models.QOS) string {
+	parts := []string{fmt.Sprintf("%s: Priority=%d", q.Name, q.Priority)}
+	if len(q.Preempts) > 0 {
+		parts = append(parts, "preempts "+strings.Join(q.Preempts, ", "))
+	}
+	for _, limit := range q.Limits {
+		scope := map[models.Scope]string{
+			models.PerGroup: "in all", models.PerAccount: "an account", models.PerUser: "a user",
+			models.PerJob: "a job", models.PerNode: "a node", models.AtLeast: "or more a job",
+		}[limit.Scope]
+		unit := map[models.TRES]string{models.TRESMemory: "M", models.WallMinutes: " min"}[limit.Of]
+		parts = append(parts, fmt.Sprintf("%s=%d%s %s", limit.Of, limit.Amount, unit, scope))
+	}
 	return strings.Join(parts, "; ")
 }
 

@@ -26,7 +26,7 @@ func TestScontrolAgreesWithTheFile(t *testing.T) {
 	const cgroup = "\nCgroup Support Configuration:\nConstrainCores = yes\n"
 	for _, path := range []string{
 		"testdata/scontrol", "testdata/scontrol/node.txt", write(t, config+cgroup+nodes+rest),
-		write(t, "Our Configuration\n"+strings.ReplaceAll(config[strings.Index(config, "\n"):]+nodes+rest, " ", "\u00a0")),
+		write(t, "Our Configuration\n"+strings.ReplaceAll(strings.SplitN(config, "\n", 2)[1]+nodes+rest, " ", "\u00a0")),
 		write(t, "$ scontrol -o show ...\n"+oneLine.ReplaceAllString(rest+nodes, " ")+config),
 	} {
 		got := load(t, path)

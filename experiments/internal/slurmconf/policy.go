@@ -31,7 +31,9 @@ func (l *loader) handOverSettings() {
 			l.Stated.PriorityWeights[strings.ToLower(factor)] = p.value
 		}
 		if p.is("PreemptMode") { // listed word by word, like that of a partition or a QOS
-			l.preemptMode(p)
+			if l.preemptMode(p) > models.PreemptOff && strings.HasSuffix(cmp.Or(l.Stated.PreemptType, "none"), "none") {
+				l.notef("PreemptMode has no effect: it needs PreemptType=preempt/partition_prio or preempt/qos.")
+			}
 			l.handOver(p)
 		} else if effect := l.handOver(p); effect != "" {
 			l.unmodelled(p.key, p, effect)

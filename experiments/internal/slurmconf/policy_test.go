@@ -24,6 +24,7 @@ PriorityFlags=DEPTH_OBLIVIOUS Epilog=/e AccountingStorageEnforce=qos,limit Preem
 	assert.Subset(t, settings(c), map[string]string{"bf_window": "90", "youngest_first": "", "AccountingStorageEnforce": "qos"})
 	assert.NotContains(t, settings(c), "KillWait")
 	assert.Regexp(t, `SchedulerParameters \(\S+:2\) is ignored`, notes(c))
+	assert.Contains(t, notes(c), "PreemptMode has no effect")
 	assert.Contains(t, notes(c), `unknown word "limit"`)
 }
 

@@ -68,11 +68,12 @@ func (s *sharesReader) usage(p pair) float64 {
 
 func (s *sharesReader) account(name string, row record) {
 	m, depth, parent := member{account: name}, len(row.value(indent)), root
-	if name == root {
+	switch {
+	case name == root:
 		s.above = nil
-	} else if depth > 0 && depth <= len(s.above) {
+	case depth > 0 && depth <= len(s.above):
 		parent, s.above = s.above[depth-1], s.above[:depth]
-	} else if !s.has(m) {
+	case !s.has(m):
 		s.failf(row[0].where, "the spaces before account %s do not show its parent: write the whole file again with: %s", name, sharesCommand)
 	}
 	s.above = append(s.above, name)

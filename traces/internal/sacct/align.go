@@ -52,8 +52,13 @@ func (l *layout) cost(i int, value string, extra int) int {
 		f := l.columns[i].field
 		return costUnless(k != kindID && k != kindState, impossible) + costUnless(f != fieldUser && f != fieldPartition, unusual+1)
 	}
+	return l.valueCost(i, value, extra)
+}
+
+// valueCost is the cost of a value that is not empty, in a column that is not free text.
+func (l *layout) valueCost(i int, value string, extra int) int {
 	digit := value[0]-'0' <= 9
-	switch k {
+	switch k := l.columns[i].kind; k {
 	case kindOther:
 		return 0
 	case kindWord, kindWords:

@@ -189,12 +189,13 @@ func (r *reader) jsonMember(key string, raw []byte) {
 
 // readCommand finds sacct's -S.
 func (r *reader) readCommand(words []string) {
+	const long = "--starttime" // which may be abbreviated
 	w := &r.window
 	for i, word := range words {
 		name, value, _ := strings.Cut(word, "=")
 		if rest, short := strings.CutPrefix(word, "-S"); short {
 			value = rest
-		} else if len(name) < len("--star") || !strings.HasPrefix("--starttime", name) {
+		} else if len(name) < len("--star") || !strings.HasPrefix(long, name) {
 			continue
 		}
 		if value == "" && i+1 < len(words) {

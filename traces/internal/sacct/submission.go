@@ -99,7 +99,8 @@ func (p *parser) option(w *row, name, value string) bool {
 	case "nodelist", "exclude":
 		if strings.Contains(value, "/") || countHosts(value) == 0 {
 			return value == ""
-		} else if name == "exclude" {
+		}
+		if name == "exclude" {
 			o.Exclude = value
 		} else {
 			o.Only = value

@@ -64,8 +64,8 @@ func fill(v reflect.Value, count *int) {
 		v.Set(reflect.New(v.Type().Elem()))
 		fill(v.Elem(), count)
 	case reflect.Struct:
-		for i := range v.NumField() {
-			fill(v.Field(i), count)
+		for _, field := range v.Fields() {
+			fill(field, count)
 		}
 	case reflect.Slice:
 		v.Set(reflect.MakeSlice(v.Type(), 2, 2))
