@@ -86,9 +86,12 @@ func (l *loader) readSnapshot(path, text string) {
 		line = strings.TrimSpace(line)
 		if m := settingLine.FindStringSubmatch(line); m != nil && !ofPlugin {
 			l.snapshotSetting(pair{m[1], m[2], at(path, i+1)})
-		} else if m == nil && strings.Contains(line, "Configuration") {
-			ofPlugin = !strings.HasPrefix(line, "Configuration data")
+		} else if m == nil {
+			ofPlugin = strings.HasSuffix(line, "Configuration:") || ofPlugin && !strings.Contains(line, "Configuration data")
 		}
+	}
+	if partsOf(text)&configPart != 0 && l.settings.value("version") == "" {
+		l.notef("%s lacks SLURM_VERSION, so it may be cut off. Slurm's defaults stand in for the settings that it does not show.", path)
 	}
 }
 
@@ -138,9 +141,10 @@ func (l *loader) snapshotSetting(p pair) {
 		}
 	case p.is("PriorityCalcPeriod"):
 		l.set(p.with(strconv.Itoa(int(l.timeLimit(p) / time.Minute))))
+	case p.key == strings.ToUpper(p.key): // BOOT_TIME and its like are not settings
 	case among(p.value, "yes", "no"):
 		l.set(p.with(strings.ToUpper(p.value)))
-	case p.key != strings.ToUpper(p.key): // BOOT_TIME and its like are not settings
+	default:
 		l.set(p)
 	}
 }
