@@ -11,6 +11,7 @@ import (
 
 	"dryrack.example/dryrack/experiments/internal/clusterfile"
 	"dryrack.example/dryrack/experiments/internal/slurmconf"
+	"dryrack.example/dryrack/internal/hostlist"
 	"dryrack.example/dryrack/internal/suggest"
 	"dryrack.example/dryrack/internal/textfile"
 	"dryrack.example/dryrack/internal/yamlfile"
@@ -103,4 +104,13 @@ func IsCluster(spec string) bool {
 	defer f.Close()
 	head, _ := f.Head() // the trace reader will report it
 	return strings.Contains("\n"+string(head), "\nnodes:")
+}
+
+// hosts returns a writer of host lists for the cluster's nodes.
+func (e *Experiment) hosts() *hostlist.Folder {
+	var names []string
+	for i := range e.Cluster.Nodes {
+		names = append(names, e.Cluster.Nodes[i].Name)
+	}
+	return hostlist.NewFolder(names)
 }

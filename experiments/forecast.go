@@ -48,11 +48,7 @@ func (e *Experiment) Forecast(ctx context.Context, moment, runTimes string) (*re
 	if err != nil {
 		return nil, err
 	}
-	var names []string
-	for i := range e.Cluster.Nodes {
-		names = append(names, e.Cluster.Nodes[i].Name)
-	}
-	o := &outlook{at: rules.From, folder: hostlist.NewFolder(names), waiting: map[*models.Job]int{}, Forecast: &results.Forecast{
+	o := &outlook{at: rules.From, folder: e.hosts(), waiting: map[*models.Job]int{}, Forecast: &results.Forecast{
 		At: results.Figure(at.Seconds()), RunTimes: runTimes, Jobs: []results.Start{}, Assumed: e.assumedConfiguration(), NotModelled: e.notModelled(),
 	}}
 	jobs.Seen = o.submit

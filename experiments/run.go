@@ -108,6 +108,9 @@ func (e *Experiment) simulate(ctx context.Context, jobs *feed.Source, seed uint6
 	if err != nil {
 		return nil, err
 	}
+	if p, ok := policy.(interface{ CentreTimers(models.Time) }); ok && jobs.Foresees() {
+		p.CentreTimers(jobs.From)
+	}
 	return policy, sim.Run(ctx, sim.Config{
 		Cluster: e.Cluster, Policy: policy, PolicyName: e.Policy.Name, Placement: e.placement,
 		Epoch: e.epoch, Seed: seed, Observer: observer, From: jobs.From,

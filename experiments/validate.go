@@ -41,7 +41,7 @@ func (e *Experiment) Validate(ctx context.Context, phases int, out Output) (v *r
 		return nil, nil, fmt.Errorf("%s records no start of a finished job, so there is nothing to compare with: to simulate it, use dryrack run", e.Scenario.Trace)
 	}
 	summary, err = e.store(out.Folder, func(folder *outdir.Folder, files *runfiles.Writer) (*results.Summary, error) {
-		log := compare.New(e.Cluster, e.warm)
+		log := compare.New(e.Cluster, e.hosts(), e.warm)
 		summary, err := e.replayPhases(ctx, log, max(phases, 1), files, out.Progress)
 		if err != nil {
 			return nil, err

@@ -99,12 +99,11 @@ type Waiting struct {
 	Reasons []Reason `json:"reasons"`
 	// Hardware, Tuning and Neither are the shares that only more hardware would cure, that settings
 	// might, and that users chose or that came before the run.
-	Hardware       Figure `json:"share_hardware"`
-	Tuning         Figure `json:"share_tuning"`
-	Neither        Figure `json:"share_neither"`
-	GPUUtilization Figure `json:"gpu_utilization"`
-	CPUUtilization Figure `json:"cpu_utilization"`
-	OfferedLoad    Figure `json:"offered_load"`
+	Hardware    Figure `json:"share_hardware"`
+	Tuning      Figure `json:"share_tuning"`
+	Neither     Figure `json:"share_neither"`
+	Utilization Figure `json:"utilization_while_arriving"`
+	OfferedLoad Figure `json:"offered_load"`
 	// Longest are the jobs that waited longest, each with its wait as Seconds.
 	Longest []Obstacle `json:"longest_waits"`
 }

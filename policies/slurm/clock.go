@@ -53,3 +53,10 @@ func wholeSeconds(d time.Duration) seconds {
 }
 
 func roundUp(t, step seconds) seconds { return (t + step - 1) / step * step }
+
+// phaseOf returns how long before the first submission the controller started. Each seed is 109 s on from the last.
+// That is prime, and near the golden section of 30 s and of 5 min, so a few seeds in a row cover the timers' cycles evenly.
+func phaseOf(seed uint64) seconds {
+	const step, cycle = 109, 3600
+	return seconds(seed % cycle * step % cycle)
+}

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"time"
 
-	"dryrack.example/dryrack/internal/rng"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/sim"
 )
@@ -18,7 +17,8 @@ import (
 // Policy is the controller: it decides when each scheduler runs.
 type Policy struct {
 	settings
-	given map[string]string
+	given  map[string]string
+	centre models.Time
 
 	clock    clock
 	state    *state
@@ -59,6 +59,10 @@ func (p *Policy) Preempts(cluster *models.Cluster) bool {
 	set, _, _ := settle(cluster.Site, p.given) // Review reports an error
 	return set.preemptType != "none"
 }
+
+// CentreTimers puts t halfway between two calculations of the priorities, unless a phase was given.
+// Where one answer is wanted and the true phase is unknown, that is the nearest guess.
+func (p *Policy) CentreTimers(t models.Time) { p.centre = t }
 
 // Schedule implements sim.Policy.
 func (p *Policy) Schedule(c *sim.Cluster) {
@@ -108,10 +112,12 @@ func (p *Policy) boot(c *sim.Cluster, first models.Time) {
 	}
 	set.fewDemands = p.fewDemands
 	p.settings = set
-	if p.phase < 0 {
-		p.phase = seconds(rng.Stream(c.Seed(), "slurm timer phase").IntN(int(time.Hour / time.Second)))
-	}
 	p.clock.epoch = seconds(c.Epoch())
+	if period := p.priority.period; p.phase < 0 && p.centre > 0 {
+		p.phase = period + period/2 - (p.clock.tick(p.centre)-p.clock.tick(first))%period
+	} else if p.phase < 0 {
+		p.phase = phaseOf(c.Seed())
+	}
 	p.clock.started = p.clock.tick(first) - p.phase
 	p.lastServed, p.lastPass = -never, -never
 	p.state = newState(c, &p.settings, p.clock)

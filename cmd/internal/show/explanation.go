@@ -35,8 +35,10 @@ func Explanation(x *results.Explanation) string {
 	}
 	p.list("In its way", way)
 	var priorities []string
-	for _, one := range x.Priorities {
-		priorities = append(priorities, fmt.Sprintf("At %s: %s", x.Clock.At(one.At), priority(one)))
+	for i, one := range x.Priorities {
+		if i == 0 || one.Value != x.Priorities[i-1].Value {
+			priorities = append(priorities, fmt.Sprintf("At %s: %s", x.Clock.At(one.At), priority(one)))
+		}
 	}
 	p.list("Its priority", priorities)
 	p.list("Its run", running(x))

@@ -104,7 +104,7 @@ func phases(v *results.Validation) string {
 	if by <= jitter {
 		return text + ", which is no more than a real controller's jitter."
 	}
-	return text + fmt.Sprintf(". With a perfect model, chance alone does that %.0f times in 100.", 200/float64(n+1))
+	return text + fmt.Sprintf(". With a perfect model, chance alone does that about %.0f times in 100, or more, as a real controller also jitters.", 200/float64(n+1))
 }
 
 func (p *page) distribution(v *results.Validation) {

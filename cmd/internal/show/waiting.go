@@ -50,17 +50,17 @@ func Waiting(w *results.Waiting) string {
 }
 
 func verdict(w *results.Waiting) string {
-	used, of := w.GPUUtilization, "GPUs"
-	if !(used > 0) {
-		used, of = w.CPUUtilization, "CPUs"
+	text := fmt.Sprintf("For %s of the waiting too little was free, and for %s something else stood in the way. ", percent(w.Hardware), percent(w.Tuning))
+	if w.Utilization.Known() {
+		text += fmt.Sprintf("While jobs arrived, %s of the cluster was allocated, at an offered load of %.2f. ", percent(w.Utilization), w.OfferedLoad)
 	}
-	text := fmt.Sprintf("For %s of the waiting too little was free, and for %s there was enough. The %s were %s allocated. ",
-		percent(w.Hardware), percent(w.Tuning), of, percent(used))
 	switch {
 	case w.Neither > w.Hardware+w.Tuning:
 		text += "Most waiting is not the cluster's doing, so neither buying nor tuning would remove it."
-	case w.Hardware > w.Tuning:
+	case w.Hardware > 2*w.Tuning:
 		text += "That points to BUYING: a setting could move this waiting between jobs, but would hardly remove it."
+	case w.Hardware > w.Tuning:
+		text += "Both count: TUNING may remove part of it, and only BUYING the rest."
 	default:
 		text += "That points to TUNING before buying."
 	}

@@ -61,12 +61,8 @@ type Replay struct {
 }
 
 // New returns an empty log. Jobs submitted before warm are not compared.
-func New(cluster *models.Cluster, warm models.Time) *Log {
-	var names []string
-	for i := range cluster.Nodes {
-		names = append(names, cluster.Nodes[i].Name)
-	}
-	return &Log{cluster: cluster, folder: hostlist.NewFolder(names), warm: warm}
+func New(cluster *models.Cluster, hosts *hostlist.Folder, warm models.Time) *Log {
+	return &Log{cluster: cluster, folder: hosts, warm: warm}
 }
 
 // Replay adds a phase. The first one also reads the record.

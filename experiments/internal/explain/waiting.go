@@ -13,7 +13,7 @@ import (
 func Waiting(folder string, s *results.Summary) (*results.Waiting, error) {
 	w := &results.Waiting{
 		Reasons: totals(s.WaitByReason).list(), Longest: []results.Obstacle{},
-		GPUUtilization: s.GPUUtilization, CPUUtilization: s.CPUUtilization, OfferedLoad: s.OfferedLoad,
+		Utilization: s.ArrivalUtilization, OfferedLoad: s.OfferedLoad,
 	}
 	for _, class := range s.BySize {
 		w.Jobs += class.Jobs

@@ -48,7 +48,8 @@ type Source struct {
 	jobs    sim.Source
 	records *traces.Records
 	// outlook is set for a forecast.
-	outlook *outlook
+	outlook  *outlook
+	recalled []*models.Job
 
 	partitions   map[string]*models.Partition
 	reservations map[string]bool
@@ -91,6 +92,11 @@ func (s *Source) Next() (*models.Job, error) {
 			s.submit(j)
 		}
 		return j, err
+	}
+	if last := len(s.recalled) - 1; last >= 0 {
+		j := s.recalled[last]
+		s.recalled = s.recalled[:last]
+		return j, nil
 	}
 	j, rec, err := s.records.Next()
 	if err != nil {

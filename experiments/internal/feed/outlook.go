@@ -57,6 +57,9 @@ func (r Rules) Outlook(trace *traces.Trace, byHistory bool) (*Source, error) {
 	}
 }
 
+// Foresees reports whether s is an outlook.
+func (s *Source) Foresees() bool { return s.outlook != nil }
+
 // remember keeps the runs that ended last, in that order.
 func remember(runs []pastRun, run pastRun, most int) []pastRun {
 	at, _ := slices.BinarySearchFunc(runs, run.end+1, func(r pastRun, end models.Time) int { return cmp.Compare(r.end, end) })

@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -23,7 +24,11 @@ func (s *Source) tie(j *models.Job, rec *traces.Record) bool {
 		return false
 	}
 	f, run := fate(j), runs[k]
+	for _, earlier := range runs[:k] {
+		s.recall(j, earlier)
+	}
 	if k < len(f.Earlier) && run.End <= s.From { // it is back in the queue
+		s.recall(j, run)
 		f.Earlier, options(j).Begin = f.Earlier[k+1:], run.End.Add(requeueDelay)
 		return true
 	}
@@ -33,8 +38,24 @@ func (s *Source) tie(j *models.Job, rec *traces.Record) bool {
 	}
 	if f.Past.Start >= s.From { // the log has it start before its submission
 		f.Past = nil
+		return false
 	}
-	return f.Past != nil
+	j.Resources = cmp.Or(run.Held, j.Resources)
+	return true
+}
+
+// recall makes a job of its own of an attempt that ended before the run, so that fair-share charges for it.
+func (s *Source) recall(j *models.Job, run traces.Run) {
+	attempt := *j
+	start := max(run.Start, j.Submit)
+	attempt.Resources, attempt.Duration = cmp.Or(run.Held, j.Resources), run.End.Sub(start)
+	attempt.Options, attempt.Fate = nil, &models.Fate{Ending: run.Ending, Past: &models.Past{Start: start}}
+	if j.Options != nil {
+		attempt.Options = &models.Options{QOS: j.Options.QOS, NodeNeeds: j.Options.NodeNeeds}
+	}
+	if attempt.Duration > 0 && run.End <= s.From {
+		s.recalled = append(s.recalled, &attempt)
+	}
 }
 
 // attempts joins the runs of a job that changed size.
