@@ -28,6 +28,8 @@ type Options struct {
 	// LimitSupplied says that the user gave no time limit, so a QOS or an association may lower the job's.
 	LimitSupplied bool
 	NoRequeue     bool
+	// OpenTasks says that the job asks for GPUs and does not fix its tasks on a node. Slurm then packs it by free CPUs.
+	OpenTasks bool
 	// Interactive is a job of srun or salloc.
 	Interactive bool
 	// Asked and AskedNodes are the request as submitted, where a log shows that the job was given

@@ -99,7 +99,8 @@ func (b *backfill) consider(e *entry) {
 		return
 	}
 	reserved := false
-	if sh := b.planned(e); e.stopper() == nil && b.confine(b.within, b.all, e, b.now) && b.caps.admit(e) && !b.droppedAlike(e, sh) {
+	if sh := b.planned(e); b.stopper(e) == nil && b.confine(b.within, b.all, e, b.now) && b.caps.admit(e) && !b.droppedAlike(e, sh) {
+		e.keepToLimits(b.within)
 		reserved = b.try(e, sh)
 	}
 	if a != nil && reserved {
@@ -205,7 +206,7 @@ func (b *backfill) startNow(e *entry) (reserved bool) {
 // earliestFit returns when sh fits on the candidates, or never, and the last job released by then.
 func (b *backfill) earliestFit(e *entry, sh *shape) (start seconds, released int) {
 	b.atOnce.SetBoth(b.candidates, b.clean)
-	if b.fitsNow(sh, b.atOnce) {
+	if b.spareSuspended(b.atOnce, e); b.fitsNow(sh, b.atOnce) {
 		return b.now, -1
 	}
 	if released = b.releases.get(b.state, sh, b.candidates); released < 0 {

@@ -76,7 +76,7 @@ func (b *backfill) hopeByJob(i int) {
 		if k.round != b.round || k.version != b.revision {
 			*k = chance{b.round, b.revision, b.longestNow(sh)}
 		}
-		if e.limit <= k.longest && e.waiting && e.stopper() == nil {
+		if e.limit <= k.longest && e.waiting && b.stopper(e) == nil {
 			h.job, h.shape = e.job, sh
 			return
 		}

@@ -26,6 +26,9 @@ func (s *state) mainPass(now seconds, wholeQueue bool) bool {
 	m, q := &s.main, &s.queue
 	copy(m.open, s.up)
 	s.removeCleaning(m.open, now)
+	for _, node := range s.exiting {
+		m.open.Remove(node)
+	}
 	clear(m.looked)
 	s.passes++
 	i, depth, started, left := 0, 0, 0, 0
@@ -65,12 +68,14 @@ func (s *state) tryNow(e *entry, now seconds) (blocks bool) {
 		s.explain(e, sim.BeginTime)
 		return false
 	}
-	if e.stopper() != nil {
+	if s.stopper(e) != nil {
 		s.explain(e, sim.Limit)
 		return s.limitStops && s.block(e)
 	}
 	m.nodes.SetBoth(m.within, m.open)
+	e.keepToLimits(m.nodes)
 	s.bar(m.nodes, e, now, now+e.limit)
+	s.spareSuspended(m.nodes, e)
 	switch {
 	case s.fitsNow(e.shape, m.nodes):
 		s.choose(e, e.shape, m.nodes, -1)
@@ -85,7 +90,8 @@ func (s *state) tryNow(e *entry, now seconds) (blocks bool) {
 	return false
 }
 
-// wait reports whether e, which does not fit, blocks its lane. It does not if even idle nodes would be of no use to it.
+// wait reports whether e, which does not fit, blocks its lane. It does not if advance reservations
+// leave it too few nodes. It does if those that it lacks are down.
 func (s *state) wait(e *entry, now seconds) (blocks bool) {
 	m := &s.main
 	copy(m.nodes, m.within)
@@ -95,7 +101,11 @@ func (s *state) wait(e *entry, now seconds) (blocks bool) {
 	} else if e.reason >= sim.Limit || e.reason == sim.AdvanceReservation {
 		s.explain(e, sim.Priority)
 	}
-	if !s.mayReserve(e, now) || (barred || !s.allUp) && !s.couldFit(e.shape, m.nodes) {
+	if barred && !s.allUp {
+		s.confine(m.nodes, s.all, e, now)
+		s.bar(m.nodes, e, now, now+e.limit)
+	}
+	if !s.mayReserve(e, now) || barred && !s.couldFit(e.shape, m.nodes) {
 		return false
 	}
 	if o := e.job.Options(); o.Only != "" { // it holds back only its own nodes

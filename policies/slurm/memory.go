@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"dryrack.example/dryrack/internal/bitset"
+	"dryrack.example/dryrack/policies/slurm/internal/limit"
 )
 
 // memory lets a backfill pass skip work whose result is known. In a long queue most jobs
@@ -39,6 +40,7 @@ type drops struct {
 type drop struct {
 	limit  seconds
 	lane   int
+	ledger *limit.Ledger
 	tested bool
 }
 
@@ -53,7 +55,7 @@ func (m *memory) noteDrop(e *entry, sh *shape, tested bool) {
 		d.version, d.limits = m.revision, d.limits[:0]
 	}
 	if len(d.limits) < mostDrops {
-		d.limits = append(d.limits, drop{e.limit, e.lane, tested})
+		d.limits = append(d.limits, drop{e.limit, e.lane, e.nodeLimits(), tested})
 	}
 }
 
@@ -61,7 +63,7 @@ func (m *memory) noteDrop(e *entry, sh *shape, tested bool) {
 func (b *backfill) droppedAlike(e *entry, sh *shape) bool {
 	if d := &sh.drops; d.version == b.revision {
 		for _, earlier := range d.limits {
-			if earlier.limit == e.limit && earlier.lane == e.lane && e.reservation == "" {
+			if earlier.limit == e.limit && earlier.lane == e.lane && earlier.ledger == e.nodeLimits() && e.reservation == "" {
 				if earlier.tested {
 					b.tested++
 				}

@@ -91,6 +91,7 @@ func (s *settings) otherParameters() []parameter {
 	list := []parameter{
 		{name: "version", set: s.setVersion},
 		{name: "phase", set: span(&s.phase, time.Second, 0)},
+		{name: "open_tasks", set: toggle(&s.openTasks), flag: true},
 		{name: "OverTimeLimit", set: unlimitedMinutes(&s.overTimeLimit)},
 		{name: "ResvOverRun", set: unlimitedMinutes(&s.reservationOverRun)},
 		{name: "KillWait", set: span(&s.killWait, time.Second, 0)},

@@ -16,6 +16,8 @@ type preemption struct {
 	// timed are those that are still exempt, or in their grace time.
 	timed     []*runner
 	suspended []*task
+	// exiting are the nodes of the victims whose grace ended at this instant.
+	exiting []int
 }
 
 // class is what decides whom a job may preempt. The zero class preempts nobody.
@@ -110,7 +112,10 @@ func (s *state) makeRoom(e *entry, nodes bitset.Set, now seconds) bool {
 			continue
 		}
 		if r.evictAt == 0 {
-			r.evictAt, r.evictor, s.timed = now+s.graceOf(r), e.job, append(s.timed, r)
+			r.evictAt, r.evictor, s.timed = now, e.job, append(s.timed, r)
+			if grace := s.graceOf(r); grace > 0 { // its end is found as a time limit's is
+				r.evictAt = s.clock.next(now+grace, limitCheck)
+			}
 		}
 		if r.evictAt <= now {
 			s.evict(r, now)
@@ -185,9 +190,9 @@ func (s *state) evict(r *runner, now seconds) {
 	}
 }
 
-// runTimers ends exemptions and grace times. It reports whether a job was evicted, and when the next is due.
-func (s *state) runTimers(now seconds) (evicted bool, next seconds) {
-	next = never
+// runTimers ends exemptions and grace times. It returns when the next is due.
+func (s *state) runTimers(now seconds) seconds {
+	next := never
 	s.timed = slices.DeleteFunc(s.timed, func(r *runner) bool {
 		due := cmp.Or(r.safeUntil, r.evictAt)
 		switch {
@@ -200,11 +205,11 @@ func (s *state) runTimers(now seconds) (evicted bool, next seconds) {
 			s.touch(r.nodes)
 		default:
 			s.evict(r, now)
-			evicted = true
+			s.exiting = append(s.exiting, r.nodes...)
 		}
 		return true
 	})
-	return evicted, next
+	return next
 }
 
 // resume lets suspended jobs go on, where their CPUs are free again.
@@ -220,6 +225,17 @@ func (s *state) resume(now seconds) {
 		s.launch(s.newRunner(old.entry, now, max(old.end, 0)), old.allocation)
 		return true
 	})
+}
+
+// spareSuspended takes out of nodes those on which a job is suspended that e could not have preempted: its CPUs are still its own.
+func (s *state) spareSuspended(nodes bitset.Set, e *entry) {
+	for _, t := range s.suspended {
+		for _, node := range t.run.nodes {
+			if e.over == nil || !e.over.class.evicts(t.run) {
+				nodes.Remove(node)
+			}
+		}
+	}
 }
 
 func (s *state) dropSuspended(t *task) {

@@ -29,7 +29,7 @@ func (s *state) reach() int {
 func (s *state) greet(t *task, place int) {
 	e := t.entries[0]
 	switch t.reason = sim.BeforeRun; { // whatever the engine had it as
-	case e.stopper() != nil:
+	case s.stopper(e) != nil:
 		s.explain(e, sim.Limit)
 	case place < s.reach():
 		s.explain(e, sim.SchedulerCycle)
@@ -71,7 +71,7 @@ func (s *state) explainLimits() {
 	}
 	s.limitsExplainedAt = s.changes()
 	for i, e := range s.queue.entries {
-		switch stopped := e.stopper() != nil; {
+		switch stopped := s.stopper(e) != nil; {
 		case stopped:
 			s.explain(e, sim.Limit)
 		case e.reason == sim.Limit && i < s.reach():
@@ -99,7 +99,7 @@ func (b *backfill) explainWaits() {
 			b.explain(e, sim.BeginTime)
 			continue
 		}
-		if e.stopper() != nil {
+		if b.stopper(e) != nil {
 			b.explain(e, sim.Limit)
 			continue
 		}
@@ -176,7 +176,7 @@ func (s *state) obstacle(e *entry, now seconds) sim.Note {
 	if !s.confine(nodes, s.up, e, now) {
 		return sim.Note{Name: "Reservation", Text: "reservation " + e.reservation}
 	}
-	if g := e.stopper(); g != nil {
+	if g := s.stopper(e); g != nil {
 		return sim.Note{Name: g.Name, Text: g.String()}
 	}
 	if !s.allUp && !s.couldFit(e.shape, nodes) {

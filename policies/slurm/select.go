@@ -1,6 +1,7 @@
 package slurm
 
 import (
+	"maps"
 	"slices"
 
 	"dryrack.example/dryrack/internal/bitset"
@@ -72,13 +73,17 @@ func (s *state) choose(e *entry, sh *shape, candidates bitset.Set, released int)
 		}
 		f.usable.SetBoth(f.usable, candidates)
 		f.usable.RemoveAll(x.chosen)
+		splitsGPUs := v.room != nil && v.Each.GPUs > 0
+		if splitsGPUs {
+			f.keepRoomiest()
+		}
 		switch {
 		case e.partition.LeastLoaded:
 			f.byLoad()
 		case len(x.leaves) > 0:
 			f.byLeaves()
 		default:
-			f.byRuns()
+			f.byRuns(v.Each.GPUs == 0 || splitsGPUs || s.openTasks || e.job.Options().OpenTasks)
 		}
 	}
 }
@@ -97,10 +102,27 @@ func (f *search) take(node int) {
 	x.picks, f.left = append(x.picks, pick{node, f.view.Each.Times(places)}), f.left-places
 }
 
-func (f *search) byRuns() {
-	// Without GPUs, runs are measured in free CPUs. If each usable node has the same, counting will do.
-	each := f.view.Each
-	byCPUs := each.GPUs == 0 && each.CPUs > 0 && each.CPUs < f.selector.mostCPUs
+// keepRoomiest drops the nodes with the fewest places, for as long as the others hold the job: Slurm gathers a job's GPUs.
+func (f *search) keepRoomiest() {
+	withRoom := map[int]int{}
+	for node := f.usable.Next(0); node >= 0; node = f.usable.Next(node + 1) {
+		withRoom[min(f.places(node), f.left)]++
+	}
+	least, total := 0, 0
+	for _, room := range slices.Backward(slices.Sorted(maps.Keys(withRoom))) {
+		if total < f.left {
+			least, total = room, total+room*withRoom[room]
+		}
+	}
+	for node := f.usable.Next(0); node >= 0; node = f.usable.Next(node + 1) {
+		f.usable.Put(node, f.places(node) >= least)
+	}
+}
+
+// byRuns measures runs in nodes or, if the job could use more CPUs of a node than it needs, in free CPUs.
+func (f *search) byRuns(open bool) {
+	// If each usable node has the same, counting will do.
+	byCPUs := open && f.view.Each.CPUs > 0 && f.view.Each.CPUs < f.selector.mostCPUs
 	for f.left > 0 {
 		from, to := f.bestRun(byCPUs)
 		if byCPUs && (f.shape.nodes == 1 || f.view.room != nil) {

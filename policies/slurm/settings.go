@@ -27,7 +27,7 @@ type settings struct {
 	minPriorityReserve, arrayReserve                          int
 
 	overTimeLimit, killWait, reservationOverRun seconds
-	enforceLimits                               bool
+	enforceLimits, openTasks                    bool
 	enforcePartition                            string // "no", "any" or "all"
 
 	priority prioritySettings

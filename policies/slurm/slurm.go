@@ -88,8 +88,11 @@ func (p *Policy) Schedule(c *sim.Cluster) {
 		return
 	}
 	s.wakeSleepers(now)
-	evicted, _ := s.runTimers(now)
-	p.asked, p.changed = p.asked || evicted, p.changed || evicted
+	if s.runTimers(now); len(s.exiting) > 0 {
+		// A pass follows before the victims have exited, and so can find the preemptor other victims.
+		s.mainPass(now, false)
+		s.exiting, p.urgent, p.changed = s.exiting[:0], true, true
+	}
 	s.resume(now)
 	p.runPasses(now, opening)
 	p.wake(c, p.nextWake(now))
@@ -183,7 +186,7 @@ func (p *Policy) runPasses(now seconds, opening bool) {
 
 func (p *Policy) nextWake(now seconds) seconds {
 	s := p.state
-	_, next := s.runTimers(now)
+	next := s.runTimers(now)
 	if p.asked {
 		next = min(next, max(p.lastServed+p.batchDelay, now+1))
 	}

@@ -42,10 +42,10 @@ type state struct {
 	forgotten int
 	shapes    map[shapeKey]*shape
 
-	all, up  bitset.Set
-	allUp    bool
-	selector selector
-	main     mainScratch
+	all, up, own bitset.Set
+	allUp        bool
+	selector     selector
+	main         mainScratch
 	// lent is what was given back to the pool for a moment.
 	placed, lent sim.Allocation
 
@@ -58,7 +58,7 @@ func newState(c *sim.Cluster, set *settings, k clock) *state {
 		settings: set, site: newSite(c.Hardware(), set), c: c, clock: k, lastTick: k.started,
 		tasks: map[*sim.Job]*task{}, arrays: map[string]*array{}, shapes: map[shapeKey]*shape{}, book: limit.NewBook(),
 		multifactor: p.kind == "multifactor", onlyRises: p.flags["INCR_ONLY"], accruesAlways: p.flags["ACCRUE_ALWAYS"],
-		pool: c.Free().Clone(), empty: c.Empty(), all: bitset.Full(nodes), up: bitset.Full(nodes), allUp: true,
+		pool: c.Free().Clone(), empty: c.Empty(), all: bitset.Full(nodes), up: bitset.Full(nodes), own: bitset.New(nodes), allUp: true,
 	}
 	s.onNode, s.selector = make([][]*runner, nodes), newSelector(c.Hardware())
 	s.calendar = newCalendar(&s.site, k)
@@ -87,6 +87,9 @@ func (s *state) advance(now seconds) {
 func (s *state) update(now seconds, opening bool) {
 	for _, j := range s.c.Ended() {
 		if t := s.tasks[j]; t != nil && t.run != nil { // one can end in the instant in which the run opens
+			if t.run.evictAt != 0 && j.State() == sim.Preempted { // a log's victim ends by itself, as its grace does
+				s.exiting = append(s.exiting, t.run.nodes...)
+			}
 			s.stop(t.run, now)
 			if t.requeued = true; j.State().Ended() {
 				s.forget(t)

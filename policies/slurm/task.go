@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"dryrack.example/dryrack/internal/bitset"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/policies/slurm/internal/fairshare"
 	"dryrack.example/dryrack/policies/slurm/internal/limit"
@@ -212,12 +213,25 @@ func (s *state) forget(t *task) {
 	delete(s.tasks, t.job)
 }
 
-// stopper returns the limit that keeps e from starting now, or nil.
-func (e *entry) stopper() *limit.Guard {
+// stopper returns the limit that keeps e from starting now, or nil. One on nodes does not if e fits on those that already count.
+func (s *state) stopper(e *entry) *limit.Guard {
 	if e.ledger == nil {
 		return nil
 	}
-	return e.ledger.Stops(&e.use)
+	g := e.ledger.Stops(&e.use)
+	if g != nil && g.Of == models.TRESNode {
+		if copy(s.own, e.partition.nodes); e.ledger.OwnNodes(&e.use, s.own) && s.fitsNow(e.shape, s.own) {
+			return nil
+		}
+	}
+	return g
+}
+
+// keepToLimits narrows nodes to those that e, which no limit stops, may take.
+func (e *entry) keepToLimits(nodes bitset.Set) {
+	if e.ledger != nil {
+		e.ledger.OwnNodes(&e.use, nodes)
+	}
 }
 
 // during returns what the pass with that number has found of e's array.
@@ -226,4 +240,12 @@ func (a *array) during(pass int) *array {
 		a.pass, a.reserved, a.stuck = pass, 0, false
 	}
 	return a
+}
+
+// nodeLimits returns the ledger of a job that no limit stops, if it keeps the job to some nodes.
+func (e *entry) nodeLimits() *limit.Ledger {
+	if e.ledger == nil || e.ledger.Stops(&e.use) == nil {
+		return nil
+	}
+	return e.ledger
 }

@@ -67,6 +67,7 @@ func (x *extras) columns(dated bool) []column {
 		flagColumn("exclusive", &o.Exclusive, "yes"),
 		flagColumn("all_memory", &o.AllMemory, "yes"),
 		flagColumn("splits", &o.Splits, "yes"),
+		flagColumn("open_tasks", &o.OpenTasks, "yes"),
 		amountColumn("asked_gpus", &o.Asked.GPUs, models.MaxGPUs),
 		amountColumn("asked_cpus", &o.Asked.CPUs, models.MaxCPUs),
 		memoryColumn("asked_memory", &o.Asked.Memory),

@@ -17,6 +17,7 @@ type submission struct {
 	wantsGPUs bool
 	// spreads says that it gives a total of GPUs or tasks, and fixesNodes that it also says how they lie.
 	spreads, fixesNodes bool
+	fixesTasks          bool
 }
 
 // submission reads SubmitLine into w. A column, where there is one, knows better: the job may have been changed since.
@@ -36,6 +37,7 @@ func (p *parser) submission(w *row) (s submission) {
 			p.unmodelled("--" + name + " with a value that could not be read")
 		}
 	}
+	w.options.OpenTasks = s.wantsGPUs && !s.fixesTasks
 	return s
 }
 
@@ -54,7 +56,7 @@ func (s *submission) shape(name, value string) bool {
 		s.spreads = gpus("gpu:"+value) > 1 || s.spreads
 	case "ntasks":
 		n, _ := whole(value)
-		s.spreads = s.spreads || n > 1
+		s.spreads, s.fixesTasks = s.spreads || n > 1, s.fixesTasks || n == 1
 	case "gpus-per-task":
 		gpus("gpu:" + value)
 	case "gpus-per-node", "gpus-per-socket":
@@ -64,7 +66,7 @@ func (s *submission) shape(name, value string) bool {
 		s.fixesNodes = gpus(value) > 0 || s.fixesNodes
 		return !strings.Contains(value, "shard") && !strings.Contains(value, "mps")
 	case "nodes", "ntasks-per-node", "tasks-per-node":
-		s.fixesNodes = true
+		s.fixesNodes, s.fixesTasks = true, s.fixesTasks || name != "nodes"
 	default:
 		return false
 	}

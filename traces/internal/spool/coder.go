@@ -60,7 +60,7 @@ func (c *Coder) Resources(r *models.Resources) {
 // Options codes a job's options.
 func (c *Coder) Options(o *models.Options) {
 	c.Text(&o.Constraint, &o.Only, &o.Exclude, &o.Name, &o.QOS, &o.Dependency, &o.Array, &o.Reservation)
-	c.Flags(&o.Exclusive, &o.AllMemory, &o.Splits, &o.KillInvalid, &o.Awaited, &o.NoRequeue, &o.Interactive)
+	c.Flags(&o.Exclusive, &o.AllMemory, &o.Splits, &o.KillInvalid, &o.Awaited, &o.NoRequeue, &o.Interactive, &o.OpenTasks)
 	Number(c, &o.Nice, &o.Task, &o.Throttle, &o.AskedNodes)
 	Number(c, &o.Begin)
 	Number(c, &o.MinLimit)

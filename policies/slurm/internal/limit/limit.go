@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"dryrack.example/dryrack/internal/bitset"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/policies/slurm/internal/fairshare"
 )
@@ -187,14 +188,34 @@ func (l *Ledger) Submit(sign int64) {
 	}
 }
 
-// Stops returns a limit that the job would break if it started now, or nil.
+// Stops returns a limit that the job would break if it started now on nodes of its own, or nil.
 func (l *Ledger) Stops(u *Use) *Guard {
 	for _, g := range l.guards {
-		if g.counter != nil && g.Of != models.SubmittedJobs && u.Of(g.Of) > max(g.Amount-g.used, 0) {
+		if g.stops(u) {
 			return g
 		}
 	}
 	return nil
+}
+
+// OwnNodes narrows nodes to those that already count against each limit on nodes which the job would
+// otherwise break, since it can share those for nothing. It reports whether no other limit stops the job.
+func (l *Ledger) OwnNodes(u *Use, nodes bitset.Set) bool {
+	for _, g := range l.guards {
+		if !g.stops(u) {
+			continue
+		} else if g.Of != models.TRESNode {
+			return false
+		}
+		for node := nodes.Next(0); node >= 0; node = nodes.Next(node + 1) {
+			nodes.Put(node, g.onNode[node] > 0)
+		}
+	}
+	return true
+}
+
+func (g *Guard) stops(u *Use) bool {
+	return g.counter != nil && g.Of != models.SubmittedJobs && u.Of(g.Of) > max(g.Amount-g.used, 0)
 }
 
 // Run counts a job on those nodes as started (sign +1) or ended (sign -1).
