@@ -9,6 +9,7 @@ import (
 	"dryrack.example/dryrack/internal/shared"
 	"dryrack.example/dryrack/policies"
 	"dryrack.example/dryrack/traces"
+	"dryrack.example/dryrack/traces/synth"
 )
 
 // BenchmarkRun is for profiling; make bench checks the targets.
@@ -27,6 +28,21 @@ func BenchmarkRun(b *testing.B) {
 				_, err = e.Run(b.Context(), experiments.Output{Folder: b.TempDir()})
 				require.NoError(b, err)
 				e.Close()
+			}
+		})
+	}
+}
+
+// BenchmarkLargeSite is a tenth of make bench's generated cases.
+func BenchmarkLargeSite(b *testing.B) {
+	for name, days := range map[string]float64{"year": 36.5, "month": 0} {
+		b.Run(name, func(b *testing.B) {
+			s := experiments.Scenario{Cluster: "../bench/testdata/slurm.conf", Generate: synth.Options{Jobs: 50_000, Days: days}, Seed: 1}
+			for b.Loop() {
+				e, err := experiments.Prepare(s, policies.Builtin())
+				require.NoError(b, err)
+				_, err = e.Run(b.Context(), experiments.Output{Folder: b.TempDir()})
+				require.NoError(b, err)
 			}
 		})
 	}

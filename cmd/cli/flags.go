@@ -28,7 +28,7 @@ func addWorkloadFlags(flags *pflag.FlagSet, s *experiments.Scenario) {
 	flags.StringVar(&s.TimeLimits, "time-limits", s.TimeLimits,
 		"the `MODEL` for jobs without a time limit: "+limits.Default+"[:F] (default), uniform[:F], factor[:F], exact, none, partition")
 	flags.IntVar(&g.Jobs, "jobs", g.Jobs, "generate `N` jobs (default: as many as fill --days)")
-	flags.Float64Var(&g.Days, "days", g.Days, "generate jobs for `N` days (default: 7)")
+	flags.Float64Var(&g.Days, "days", g.Days, "generate jobs for `N` days (default: 7); with --jobs too, run times are scaled to fit")
 	flags.Float64Var(&g.Load, "load", g.Load, "generate jobs at load `L`, where 1 is all the cluster can do (default: 0.9)")
 	flags.IntVar(&g.Users, "users", g.Users, "generate jobs of `N` users (default: 40)")
 }

@@ -82,7 +82,7 @@ func overridden(path string, given *pflag.FlagSet) (experiments.Scenario, error)
 	if given.Changed("cluster") {
 		s.ClusterYAML = ""
 	}
-	if given.Changed("jobs") || given.Changed("days") {
+	if both := s.Generate.Jobs > 0 && s.Generate.Days > 0; !both && (given.Changed("jobs") || given.Changed("days")) {
 		s.Generate.Jobs, s.Generate.Days = 0, 0
 	}
 	over := pflag.NewFlagSet("", pflag.ContinueOnError)

@@ -4,9 +4,9 @@ package synth
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
+	"math"
 	"strconv"
 	"time"
 
@@ -19,7 +19,7 @@ import (
 type Options struct {
 	// Jobs is the number of jobs. The default is as many as fill Days.
 	Jobs int `json:"jobs,omitempty"`
-	// Days is how long jobs keep arriving, if Jobs is not given. The default is 7.
+	// Days is how long jobs keep arriving. The default is 7, or what Jobs need. With both, run times are scaled to give the load.
 	Days float64 `json:"days,omitempty"`
 	// Load is the work submitted over the work that the cluster could do meanwhile. The default is 0.9.
 	Load float64 `json:"load,omitempty"`
@@ -31,7 +31,9 @@ const (
 	mostJobs  = 1_000_000_000
 	mostUsers = 1_000_000
 	mostLoad  = 1000
-	longest   = 100 * 365 * quantity.Day
+	// Beyond these, scaled run times would be under a second or over years.
+	leastStretch, mostStretch = 0.05, 100
+	longest                   = 100 * 365 * quantity.Day
 )
 
 // WithDefaults returns o with its defaults filled in.
@@ -46,8 +48,6 @@ func (o Options) WithDefaults() Options {
 // Check returns an error if an option is out of range.
 func (o Options) Check() error {
 	switch {
-	case o.Jobs != 0 && o.Days != 0:
-		return errors.New("jobs and days are both given, but at a given load one sets the other: keep one")
 	case o.Jobs < 0 || o.Jobs > mostJobs:
 		return fmt.Errorf("jobs %d is out of range: it must be from 1 to %s", o.Jobs, quantity.Commas(mostJobs))
 	case o.Users < 0 || o.Users > mostUsers:
@@ -72,6 +72,8 @@ type Workload struct {
 	gaps    int64 // the sum of all jobs' gaps
 	// excess is by how much the last job is shortened, so that it does not carry the load over.
 	excess time.Duration
+	// stretch scales the run times, or is 0.
+	stretch float64
 }
 
 // machine is what the workload is sized for: GPUs if there are any, or else CPUs.
@@ -99,11 +101,11 @@ func New(cluster *models.Cluster, options Options, seed uint64) (*Workload, erro
 	}
 	rate := float64(w.machine.size) * w.options.Load // work asked for in each second
 	wanted := w.options.Days * quantity.Day.Seconds() * rate
-	if wanted/meanWork > mostJobs {
+	if w.options.Jobs == 0 && wanted/meanWork > mostJobs {
 		return nil, fmt.Errorf("%g days at load %g would be over %s jobs: ask for fewer days", w.options.Days, w.options.Load, quantity.Commas(mostJobs))
 	}
 	var work int64
-	for d := newDrawer(w); w.Count < w.options.Jobs || float64(work) < wanted; w.Count++ {
+	for d := newDrawer(w); w.Count < w.options.Jobs || w.options.Jobs == 0 && float64(work) < wanted; w.Count++ {
 		job := d.draw()
 		work += int64(job.size) * job.seconds
 		if w.options.Jobs == 0 && float64(work) > wanted {
@@ -114,8 +116,14 @@ func New(cluster *models.Cluster, options Options, seed uint64) (*Workload, erro
 		}
 	}
 	span := float64(work) / rate
-	if w.options.Jobs == 0 {
+	if w.options.Days > 0 {
 		span = w.options.Days * quantity.Day.Seconds()
+	}
+	if w.options.Days > 0 && w.options.Jobs > 0 {
+		if w.stretch = wanted / float64(work); w.stretch < leastStretch || w.stretch > mostStretch {
+			return nil, fmt.Errorf("%s would have to run %.2g times as long as usual to give %g days at load %g: leave out the jobs or the days",
+				quantity.Plural(w.Count, "job"), w.stretch, w.options.Days, w.options.Load)
+		}
 	}
 	if span > longest.Seconds() {
 		return nil, fmt.Errorf("%s at load %g would arrive over more than 100 years: raise the load, or ask for fewer jobs", quantity.Plural(w.Count, "job"), w.options.Load)
@@ -147,6 +155,9 @@ func (s *source) Next() (*models.Job, error) {
 	}
 	j := &models.Job{ID: strconv.Itoa(s.made), User: s.drawer.users[d.user].name, Duration: time.Duration(d.seconds) * time.Second}
 	j.Submit = models.Time(s.rhythm.timeOf(s.passed, max(s.gaps, 1), s.Span))
+	if s.stretch > 0 {
+		j.Duration = time.Duration(math.Round(float64(d.seconds)*s.stretch)) * time.Second
+	}
 	if s.made == s.Count {
 		j.Duration -= s.excess
 	}
