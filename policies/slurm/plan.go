@@ -1,8 +1,8 @@
 package slurm
 
 import (
+	"math/bits"
 	"slices"
-	"sort"
 
 	"dryrack.example/dryrack/internal/bitset"
 )
@@ -14,13 +14,18 @@ type plan struct {
 	edges []seconds
 	sets  []uint64
 	words int
+	// steps has, for each slot, where it may differ from the one before.
+	steps []step
 	// made counts slots, including those merged away since.
 	made int
 }
 
+// step marks the words in which nodes may be lost or gained, with word w at bit w%64. Most steps touch one word of many.
+type step struct{ lost, gained uint64 }
+
 func (p *plan) reset(from, to seconds, nodes bitset.Set) {
 	p.edges, p.sets = append(p.edges[:0], from, to), append(p.sets[:0], nodes...)
-	p.words, p.made = len(nodes), 1
+	p.words, p.made, p.steps = len(nodes), 1, append(p.steps[:0], step{})
 }
 
 func (p *plan) slots() int { return len(p.edges) - 1 }
@@ -31,46 +36,45 @@ func (p *plan) free(slot int) bitset.Set { return p.sets[slot*p.words : (slot+1)
 
 // slotAt returns the first slot that ends after t, or the number of slots.
 func (p *plan) slotAt(t seconds) int {
-	return sort.Search(p.slots(), func(slot int) bool { return p.edges[slot+1] > t })
+	slot, _ := slices.BinarySearch(p.edges[1:], t+1)
+	return slot
 }
 
 // narrow sets candidates to the nodes of within that are unreserved in every slot from first on
 // that begins by until. It returns the slot whose beginning is the retry time, or 0 for none:
-// the first, up to two past those slots, that brings back a node missing so far. It also returns the first slot past them.
+// the first, up to two past those slots, that brings back a node. It also returns the first slot past them.
 func (p *plan) narrow(candidates, within bitset.Set, first int, until seconds) (retry, beyond int) {
-	beyond, slots := first, p.slots()
-	for beyond < slots && p.edges[beyond] <= until {
-		beyond++
+	slots := p.slots()
+	if first == slots {
+		copy(candidates, within)
+		return 0, first
 	}
-	retry = min(beyond+2, slots)
-	none := retry
-	for w, partition := range within {
-		left, slot := partition, first
-		for ; slot < beyond && slot+1 < retry; slot++ {
-			left &= p.sets[slot*p.words+w]
-			if p.sets[(slot+1)*p.words+w]&partition&^left != 0 {
-				retry = slot + 1
+	candidates.SetBoth(within, p.free(first))
+	for beyond = first + 1; beyond < slots && p.edges[beyond] <= until; beyond++ {
+		for lost := p.steps[beyond].lost; lost != 0; lost &= lost - 1 {
+			for w := bits.TrailingZeros64(lost); w < len(candidates); w += 64 {
+				candidates[w] &= p.sets[beyond*p.words+w]
 			}
 		}
-		for ; slot < beyond && left != 0; slot++ {
-			left &= p.sets[slot*p.words+w]
-		}
-		if beyond+1 < retry && p.sets[(beyond+1)*p.words+w]&partition&^(left&p.sets[beyond*p.words+w]) != 0 {
-			retry = beyond + 1
-		}
-		candidates[w] = left
 	}
-	if retry == none {
-		retry = 0
+	for slot := first + 1; slot < min(beyond+2, slots); slot++ {
+		for gained := p.steps[slot].gained; gained != 0; gained &= gained - 1 {
+			for w := bits.TrailingZeros64(gained); w < len(within); w += 64 {
+				if p.sets[slot*p.words+w]&^p.sets[(slot-1)*p.words+w]&within[w] != 0 {
+					return slot, beyond
+				}
+			}
+		}
 	}
-	return retry, beyond
+	return 0, beyond
 }
 
 // clashes reports whether one of nodes is reserved in part of from until to.
 func (p *plan) clashes(nodes bitset.Set, from, to seconds) bool {
-	for slot := p.slotAt(from); slot < p.slots() && p.edges[slot] < to; slot++ {
-		for w, free := range p.free(slot) {
-			if nodes[w]&^free != 0 {
+	first := p.slotAt(from)
+	for w, mine := range nodes {
+		for slot := first; mine != 0 && slot < p.slots() && p.edges[slot] < to; slot++ {
+			if mine&^p.sets[slot*p.words+w] != 0 {
 				return true
 			}
 		}
@@ -82,8 +86,16 @@ func (p *plan) clashes(nodes bitset.Set, from, to seconds) bool {
 func (p *plan) reserve(nodes bitset.Set, from, to seconds) {
 	first := p.split(from)
 	beyond := p.split(to)
-	for slot := first; slot < beyond; slot++ {
-		p.free(slot).RemoveAll(nodes)
+	for w, mine := range nodes {
+		if mine == 0 || first == beyond {
+			continue
+		}
+		for slot := first; slot < beyond; slot++ {
+			p.sets[slot*p.words+w] &^= mine
+		}
+		if p.steps[first].lost |= 1 << (w % 64); beyond < p.slots() {
+			p.steps[beyond].gained |= 1 << (w % 64)
+		}
 	}
 	// The nodes were free all along, so only the two ends can have become equal to a neighbour.
 	p.merge(beyond)
@@ -97,7 +109,7 @@ func (p *plan) split(t seconds) int {
 		return slot
 	}
 	p.made++
-	p.edges = slices.Insert(p.edges, slot+1, t)
+	p.edges, p.steps = slices.Insert(p.edges, slot+1, t), slices.Insert(p.steps, slot+1, step{})
 	p.sets = append(p.sets, p.free(0)...)
 	copy(p.sets[(slot+1)*p.words:], p.sets[slot*p.words:])
 	return slot + 1
@@ -106,7 +118,7 @@ func (p *plan) split(t seconds) int {
 // merge joins slot to the one before it, if they are equal.
 func (p *plan) merge(slot int) {
 	if slot > 0 && slot < p.slots() && slices.Equal(p.free(slot-1), p.free(slot)) {
-		p.edges = slices.Delete(p.edges, slot, slot+1)
+		p.edges, p.steps = slices.Delete(p.edges, slot, slot+1), slices.Delete(p.steps, slot, slot+1)
 		p.sets = slices.Delete(p.sets, slot*p.words, (slot+1)*p.words)
 	}
 }

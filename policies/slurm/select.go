@@ -13,6 +13,7 @@ type selector struct {
 	weights []int
 	// sameWeightTo is, for each node, the first later node with another weight.
 	sameWeightTo []int
+	lightest     int
 	mostCPUs     models.CPUs
 	topology
 
@@ -47,6 +48,7 @@ func newSelector(cluster *models.Cluster) selector {
 		}
 		x.mostCPUs = max(x.mostCPUs, cluster.Nodes[i].CPUs)
 	}
+	x.lightest = slices.Min(x.weights)
 	return x
 }
 
@@ -83,7 +85,7 @@ func (s *state) choose(e *entry, sh *shape, candidates bitset.Set, released int)
 		case len(x.leaves) > 0:
 			f.byLeaves()
 		default:
-			f.byRuns(v.Each.GPUs == 0 || splitsGPUs || s.openTasks || e.job.Options().OpenTasks)
+			f.byRuns(v.Each.GPUs == 0 || splitsGPUs || e.open)
 		}
 	}
 }
@@ -168,6 +170,9 @@ func (f *search) bestRun(byCPUs bool) (bestFrom, bestTo int) {
 		}
 		if better {
 			bestFrom, bestTo, bestSize, bestHolds = from, to, size, holds
+		}
+		if size == int64(f.left) && !byCPUs && f.view.room == nil && x.weights[from] == x.lightest { // none can fit more tightly
+			break
 		}
 		from = f.usable.Next(to)
 	}

@@ -46,6 +46,7 @@ type entry struct {
 	partition        *partition
 	// lane is the partition's number or, past those, that of the job's reservation.
 	lane     int
+	open     bool // its tasks on a node are not fixed
 	priority int64
 	// fixed is the part of the priority that does not change while the job waits.
 	fixed  float64
@@ -88,6 +89,7 @@ func (s *state) newTask(j *sim.Job) *task {
 func (s *state) newEntry(t *task, p *partition) *entry {
 	j, o := t.job, t.job.Options()
 	e := &entry{task: t, shape: s.shapeOf(j.Demand(), class{}), partition: p, lane: cmp.Or(s.lanes[t.reservation], p.number)}
+	e.open = s.openTasks || o.OpenTasks
 	name := o.QOS
 	if s.tree != nil {
 		e.user = s.tree.Find(j.Account(), j.User(), p.Name)
