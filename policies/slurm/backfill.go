@@ -114,9 +114,12 @@ func (b *backfill) consider(e *entry) {
 func (b *backfill) try(e *entry, sh *shape) bool {
 	counted := false
 	for trial, slot := b.now, 0; ; {
+		if counted && trial > b.now {
+			trial, slot = b.skipVain(e, sh, trial, slot)
+		}
 		retry, retrySlot := b.narrow(e, trial, slot)
 		start, released := never, -1
-		if b.candidates.Count() >= sh.nodes {
+		if counted || b.candidates.Count() >= sh.nodes {
 			if !counted {
 				b.tested, counted = b.tested+1, true
 			}
@@ -148,6 +151,23 @@ func (b *backfill) try(e *entry, sh *shape) bool {
 			return b.reserve(e, start, from, to)
 		}
 		trial, slot = start, b.plan.slotAt(start)
+	}
+}
+
+// skipVain passes over the trials that would only lead to the next, since even their first slot
+// has too few nodes that are free by the retry time. Most of a wide job's trials are such.
+func (b *backfill) skipVain(e *entry, sh *shape, trial seconds, slot int) (seconds, int) {
+	v, p := &sh.views[len(sh.views)-1], &b.plan
+	if v.room != nil || len(b.reservations) > 0 {
+		return trial, slot
+	}
+	b.refreshReady(sh)
+	for {
+		next := p.nextGain(b.within, slot, p.slots())
+		if next == 0 || p.edges[next-1] > trial+e.limit || v.readyBy(p.edges[next]).CountBoth(p.free(slot)) >= v.atLeast {
+			return trial, slot
+		}
+		trial, slot = p.edges[next], next
 	}
 }
 
@@ -205,9 +225,11 @@ func (b *backfill) startNow(e *entry) (reserved bool) {
 
 // earliestFit returns when sh fits on the candidates, or never, and the last job released by then.
 func (b *backfill) earliestFit(e *entry, sh *shape) (start seconds, released int) {
-	b.atOnce.SetBoth(b.candidates, b.clean)
-	if b.spareSuspended(b.atOnce, e); b.fitsNow(sh, b.atOnce) {
-		return b.now, -1
+	if b.fitsNow(sh, b.candidates) {
+		b.atOnce.SetBoth(b.candidates, b.clean)
+		if b.spareSuspended(b.atOnce, e); b.fitsNow(sh, b.atOnce) {
+			return b.now, -1
+		}
 	}
 	if released = b.releases.get(b.state, sh, b.candidates); released < 0 {
 		return never, -1

@@ -68,8 +68,7 @@ func (s *state) roomOn(sh *shape, candidates bitset.Set) int {
 	needed := -1
 	for i := range sh.views {
 		v := &sh.views[i]
-		missing := v.atLeast - v.placesNow(candidates)
-		for k := 0; missing > 0; k++ {
+		for k, missing := v.shortOf(candidates); missing > 0; k++ {
 			if k == len(v.ready) {
 				return len(s.running)
 			}

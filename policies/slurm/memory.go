@@ -1,6 +1,7 @@
 package slurm
 
 import (
+	"math/bits"
 	"slices"
 
 	"dryrack.example/dryrack/internal/bitset"
@@ -84,11 +85,12 @@ type releases [1 << releaseBits]struct {
 const releaseBits = 11
 
 func (m *releases) get(s *state, sh *shape, candidates bitset.Set) int {
+	const spread = 0x9e3779b97f4a7c15
 	hash := uint64(sh.number)
-	for _, word := range candidates {
-		hash = (hash<<32 ^ hash>>32 ^ word) * 0x9e3779b97f4a7c15
+	for _, word := range candidates { // no word's product waits for another's
+		hash = bits.RotateLeft64(hash, 7) + word*spread ^ word>>32
 	}
-	known := &m[hash>>(64-releaseBits)]
+	known := &m[(hash^hash>>32)*spread>>(64-releaseBits)]
 	if known.shape != sh || known.changes != s.changes() || !slices.Equal(known.candidates, candidates) {
 		known.shape, known.changes, known.candidates = sh, s.changes(), append(known.candidates[:0], candidates...)
 		known.last = s.lastReleased(sh, candidates)

@@ -57,16 +57,21 @@ func (p *plan) narrow(candidates, within bitset.Set, first int, until seconds) (
 			}
 		}
 	}
-	for slot := first + 1; slot < min(beyond+2, slots); slot++ {
+	return p.nextGain(within, first, min(beyond+2, slots)), beyond
+}
+
+// nextGain returns the first slot after first, and before end, that brings back a node of within, or 0.
+func (p *plan) nextGain(within bitset.Set, first, end int) int {
+	for slot := first + 1; slot < end; slot++ {
 		for gained := p.steps[slot].gained; gained != 0; gained &= gained - 1 {
 			for w := bits.TrailingZeros64(gained); w < len(within); w += 64 {
 				if p.sets[slot*p.words+w]&^p.sets[(slot-1)*p.words+w]&within[w] != 0 {
-					return slot, beyond
+					return slot
 				}
 			}
 		}
 	}
-	return 0, beyond
+	return 0
 }
 
 // clashes reports whether one of nodes is reserved in part of from until to.

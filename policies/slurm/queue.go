@@ -43,7 +43,12 @@ func (s *state) compare(a, b *entry) int {
 	if a.priority != b.priority {
 		return cmp.Compare(b.priority, a.priority)
 	}
-	return cmp.Or(cmp.Compare(a.queued, b.queued), cmp.Compare(a.job.Index(), b.job.Index()), slices.Index(a.entries, a)-slices.Index(b.entries, b))
+	if a.task == b.task {
+		return slices.Index(a.entries, a) - slices.Index(b.entries, b)
+	} else if a.queued != b.queued {
+		return cmp.Compare(a.queued, b.queued)
+	}
+	return cmp.Compare(a.job.Index(), b.job.Index())
 }
 
 // enqueue makes t visible to the schedulers.

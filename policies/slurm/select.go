@@ -66,12 +66,13 @@ func (s *state) choose(e *entry, sh *shape, candidates bitset.Set, released int)
 	for i := range sh.views {
 		v := &sh.views[i]
 		f := search{s, sh, v, x.scratch, v.Nodes, released}
-		copy(f.usable, v.usable)
+		if copy(f.usable, v.usable); released >= 0 && v.room == nil {
+			v.releasedUpTo(f.usable, released)
+		}
 		x.room = append(x.room[:0], v.room...)
-		for k := 0; released >= 0 && k < len(v.ready) && v.ready[k].after.at <= released; k++ {
-			if f.usable.Add(int(v.ready[k].node)); v.room != nil {
-				x.room[v.ready[k].node] += v.ready[k].gain
-			}
+		for k := 0; v.room != nil && released >= 0 && k < len(v.ready) && v.ready[k].after.at <= released; k++ {
+			f.usable.Add(int(v.ready[k].node))
+			x.room[v.ready[k].node] += v.ready[k].gain
 		}
 		f.usable.SetBoth(f.usable, candidates)
 		f.usable.RemoveAll(x.chosen)

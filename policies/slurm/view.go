@@ -38,7 +38,8 @@ type view struct {
 	// room counts each node's places now. It is nil unless the job may split.
 	room []int32
 	// ready lists the further places to come, in the order in which they do.
-	ready []readyNode
+	ready    []readyNode
+	prefixes prefixes
 }
 
 type readyNode struct {
@@ -207,6 +208,7 @@ func (s *state) refreshReady(sh *shape) {
 	}
 	for i := range sh.views {
 		v := &sh.views[i]
+		v.prefixes.forget()
 		v.ready = slices.DeleteFunc(v.ready, func(r readyNode) bool { return stale.Has(int(r.node)) })
 		for node := stale.Next(0); node >= 0; node = stale.Next(node + 1) {
 			if v.room != nil || !v.usable.Has(node) {
