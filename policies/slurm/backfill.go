@@ -46,13 +46,13 @@ func (b *backfill) pass(now seconds, answerWanted bool) bool {
 	if len(q.entries) == 0 {
 		return false
 	}
-	if last := &b.fruitless; last.stamp == b.stamp() && now < last.until && (last.answered || !answerWanted) {
+	if last := &b.fruitless; last.stamp == b.stamp() && now < last.until && (last.answered || !answerWanted) && !b.thorough {
 		return last.raised
 	}
 	b.begin(now)
 	i, answered := 0, true
 	for ; i < len(q.entries) && b.tested < b.maxTest && !b.full && !reached(b.started, b.maxStart); i++ {
-		if (!answerWanted || b.raised || b.started > 0) && !b.c.Recording() && !b.hopeFrom(i) {
+		if (!answerWanted || b.raised || b.started > 0) && !b.c.Recording() && !b.thorough && !b.hopeFrom(i) {
 			answered = b.raised
 			break
 		}
@@ -114,7 +114,7 @@ func (b *backfill) consider(e *entry) {
 func (b *backfill) try(e *entry, sh *shape) bool {
 	counted := false
 	for trial, slot := b.now, 0; ; {
-		if counted && trial > b.now {
+		if counted && trial > b.now && !b.thorough {
 			trial, slot = b.skipVain(e, sh, trial, slot)
 		}
 		retry, retrySlot := b.narrow(e, trial, slot)
@@ -147,7 +147,8 @@ func (b *backfill) try(e *entry, sh *shape) bool {
 		}
 		from, to := b.span(e, start)
 		b.steadyFor(from, to)
-		if copy(b.atOnce, b.selector.chosen); !b.plan.clashes(b.atOnce, from, to) && b.bar(b.atOnce, e, start, start+e.limit) == nil {
+		// As in Slurm, advance reservations count only from the trial time, so this one may run into one.
+		if !b.plan.clashes(b.selector.chosen, from, to) {
 			return b.reserve(e, start, from, to)
 		}
 		trial, slot = start, b.plan.slotAt(start)

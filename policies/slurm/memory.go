@@ -62,7 +62,7 @@ func (m *memory) noteDrop(e *entry, sh *shape, tested bool) {
 
 // droppedAlike drops e if a job of its shape and limit was dropped from this same plan.
 func (b *backfill) droppedAlike(e *entry, sh *shape) bool {
-	if d := &sh.drops; d.version == b.revision {
+	if d := &sh.drops; d.version == b.revision && !b.thorough {
 		for _, earlier := range d.limits {
 			if earlier.limit == e.limit && earlier.lane == e.lane && earlier.ledger == e.nodeLimits() && e.reservation == "" {
 				if earlier.tested {
@@ -91,7 +91,7 @@ func (m *releases) get(s *state, sh *shape, candidates bitset.Set) int {
 		hash = bits.RotateLeft64(hash, 7) + word*spread ^ word>>32
 	}
 	known := &m[(hash^hash>>32)*spread>>(64-releaseBits)]
-	if known.shape != sh || known.changes != s.changes() || !slices.Equal(known.candidates, candidates) {
+	if s.thorough || known.shape != sh || known.changes != s.changes() || !slices.Equal(known.candidates, candidates) {
 		known.shape, known.changes, known.candidates = sh, s.changes(), append(known.candidates[:0], candidates...)
 		known.last = s.lastReleased(sh, candidates)
 	}

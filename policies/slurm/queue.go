@@ -60,7 +60,9 @@ func (s *state) enqueue(t *task) {
 	}
 	first := len(q.entries)
 	for _, e := range t.entries {
-		e.priority = s.priorityOf(e)
+		if e.priority == 0 || !t.requeued || s.lastTick >= t.queued { // a requeued job keeps its own until the next calculation
+			e.priority = s.priorityOf(e)
+		}
 		at := len(q.entries)
 		if at > 0 && s.compare(e, q.entries[at-1]) < 0 {
 			at, _ = slices.BinarySearchFunc(q.entries, e, s.compare)
@@ -100,7 +102,7 @@ func (q *queue) sweep(count int) {
 
 // putToSleep keeps a requeued job out of the queue for a while. It counts as submitted anew.
 func (s *state) putToSleep(t *task, now seconds) {
-	t.queued, t.eligible, t.reason = now, now+s.requeueDelay+1, sim.BeginTime
+	t.queued, t.eligible, t.reason, t.requeued = now, now+s.requeueDelay+1, sim.BeginTime, true
 	s.queue.sleepers = append(s.queue.sleepers, t)
 	s.c.Wait(t.job, sim.BeginTime)
 	s.c.Note(t.job, sim.Note{Kind: sim.NoteReason, Name: "BeginTime", Text: "it was requeued"})

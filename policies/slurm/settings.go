@@ -39,6 +39,8 @@ type settings struct {
 
 	// fewDemands is ours: up to how many distinct requests a pass searches by request. It changes no decision.
 	fewDemands int
+	// thorough is ours too: it switches off what a pass remembers and skips, for tests to compare with.
+	thorough bool
 }
 
 type prioritySettings struct {

@@ -113,7 +113,7 @@ func (p *Policy) boot(c *sim.Cluster, first models.Time) {
 	if err != nil {
 		panic(err)
 	}
-	set.fewDemands = p.fewDemands
+	set.fewDemands, set.thorough = p.fewDemands, p.thorough
 	p.settings = set
 	p.clock.epoch = seconds(c.Epoch())
 	if period := p.priority.period; p.phase < 0 && p.centre > 0 {
@@ -174,7 +174,7 @@ func (p *Policy) runPasses(now seconds, opening bool) {
 	if p.backfill != nil {
 		if p.changed && now >= p.lastPass+p.interval {
 			// Whether this pass counts as a change is moot if a periodic one will before the next.
-			moot := p.clock.next(now+1, p.schedInterval) <= now+p.interval
+			moot := !p.thorough && p.clock.next(now+1, p.schedInterval) <= now+p.interval
 			p.changed, p.lastPass, looked = p.backfill.pass(now, !moot), now, true
 		}
 		bookings = p.backfill.bookings

@@ -1,6 +1,8 @@
 package slurm
 
 import (
+	"cmp"
+
 	"dryrack.example/dryrack/internal/bitset"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/policies/slurm/internal/fairshare"
@@ -130,7 +132,10 @@ func (s *state) update(now seconds, opening bool) {
 		case t.requeued:
 			s.putToSleep(t, now)
 		default:
-			t.eligible = s.clock.tick(j.Eligible())
+			if t.eligible = s.clock.tick(j.Eligible()); j.Options().Throttle > 0 && t.array != nil { // a throttle does not stop its tasks' ageing
+				t.array.eligible = cmp.Or(t.array.eligible, t.eligible)
+				t.eligible = t.array.eligible
+			}
 			s.enqueue(t)
 		}
 	}

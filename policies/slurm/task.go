@@ -60,6 +60,8 @@ type array struct {
 	tasks, serial  int
 	pass, reserved int
 	stuck          bool
+	// eligible is when its first task was.
+	eligible seconds
 }
 
 // newTask works out a job's entries.

@@ -167,6 +167,10 @@ func span(to *seconds, unit time.Duration, least seconds) func(string) error {
 // slurmTime is a span in slurm.conf's own form, where two fields are minutes and seconds.
 func slurmTime(to *seconds, least seconds) func(string) error {
 	return func(value string) error {
+		if isUnlimited(value) && least == 0 {
+			*to = century
+			return nil
+		}
 		if value == "-1" || strings.EqualFold(value, "none") {
 			value = "0"
 		} else if strings.Count(value, ":") == 1 && !strings.Contains(value, "-") {
@@ -178,10 +182,14 @@ func slurmTime(to *seconds, least seconds) func(string) error {
 
 func unlimitedMinutes(to *seconds) func(string) error {
 	return func(value string) error {
-		if strings.EqualFold(value, "unlimited") || strings.EqualFold(value, "infinite") {
+		if value == "-1" || isUnlimited(value) {
 			*to = century
 			return nil
 		}
 		return span(to, time.Minute, 0)(value)
 	}
+}
+
+func isUnlimited(value string) bool {
+	return strings.EqualFold(value, "unlimited") || strings.EqualFold(value, "infinite")
 }

@@ -29,6 +29,10 @@ func Conform(t testing.TB, newPolicy func() sim.Policy, placement sim.Placement)
 			t.Errorf("on simtest.Random(%d): %v", seed, err)
 			return
 		}
+		if err := conform(Eventful(seed), config); err != nil {
+			t.Errorf("on simtest.Eventful(%d): %v", seed, err)
+			return
+		}
 	}
 }
 

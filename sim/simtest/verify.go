@@ -12,21 +12,23 @@ import (
 )
 
 // Verify checks outcomes against the case with its own arithmetic, not the engine's: no job is
-// lost or left waiting, each ran for its time, every wait has its reasons, and no node is overdrawn.
+// lost or left waiting, each ran for its time and only once free to, every wait has its reasons, and no node is overdrawn.
 func (c Case) Verify(outcomes []sim.Outcome) error {
 	for i := range outcomes {
 		if outcomes[i].Job == nil {
 			return fmt.Errorf("job %s was lost", c.Jobs[i].ID)
 		}
-		if err := verifyJob(&outcomes[i]); err != nil {
+	}
+	for i := range outcomes {
+		if err := cmp.Or(c.verifyJob(&outcomes[i]), c.verifyHolds(outcomes, i)); err != nil {
 			return fmt.Errorf("job %s %w", c.Jobs[i].ID, err)
 		}
 	}
 	return c.verifyNodes(outcomes)
 }
 
-func verifyJob(o *sim.Outcome) error {
-	var ran, waited, explained time.Duration
+func (c Case) verifyJob(o *sim.Outcome) error {
+	var waited, explained time.Duration
 	last := o.Job.Submit
 	for _, p := range o.Periods {
 		if p.Start < last || p.End < p.Start {
@@ -39,24 +41,43 @@ func verifyJob(o *sim.Outcome) error {
 		if gpus < o.Job.GPUs-models.GPUs(o.Job.Nodes) { // a fraction is cut over nodes to the thousandth
 			return fmt.Errorf("held %s of the %s it asked for", gpus, o.Job.GPUs)
 		}
-		ran, waited, last = ran+p.End.Sub(p.Start), waited+p.Start.Sub(last), p.End
+		waited, last = waited+p.Start.Sub(last), p.End
 	}
 	for _, w := range o.Waits {
 		explained += w.Time
 	}
-	switch {
+	switch waited += max(o.End.Sub(last), 0); {
 	case o.State == sim.Rejected && o.Refusal == "":
 		return errors.New("was rejected without a reason")
 	case o.State == sim.Rejected:
 		return nil
-	case o.State == sim.Pending || o.State == sim.Running:
+	}
+	err := c.verifyEnd(o)
+	if err == nil && explained != waited {
+		err = fmt.Errorf("waited %s and has reasons for %s", waited, explained)
+	}
+	return err
+}
+
+func (c Case) verifyEnd(o *sim.Outcome) error {
+	asked, fate := cmp.Or(o.Job.Options, &models.Options{}), cmp.Or(o.Job.Fate, &models.Fate{})
+	// A requeue starts a job from nothing, so it is its last periods that must add up.
+	var ran time.Duration
+	whole := false
+	for _, p := range slices.Backward(o.Periods) {
+		ran += p.End.Sub(p.Start)
+		whole = whole || ran == o.Job.Duration
+	}
+	plain := o.Job.Options == nil && o.Job.Fate == nil && len(c.Cluster.Outages) == 0
+	switch {
+	case o.State == sim.Running, o.State == sim.Pending && asked.Dependency == "" && c.Cluster.Site == nil:
 		return fmt.Errorf("was still %s when nothing more could happen", o.State)
-	case o.State == sim.Completed && ran != o.Job.Duration:
+	case (o.State == sim.Completed || o.State == sim.Failed) && (!whole || plain && ran != o.Job.Duration):
 		return fmt.Errorf("completed after %s of its %s", ran, o.Job.Duration)
-	case o.State == sim.Timeout && (o.Job.Limit == 0 || ran < o.Job.Limit || ran > o.Job.Duration):
+	case o.State == sim.Timeout && asked.MinLimit == 0 && asked.Reservation == "" && (o.Job.Limit == 0 || ran < o.Job.Limit || plain && ran > o.Job.Duration):
 		return fmt.Errorf("timed out after %s, with a limit of %s", ran, o.Job.Limit)
-	case explained != waited:
-		return fmt.Errorf("waited %s and has reasons for %s", waited, explained)
+	case fate.Cancel != 0 && o.End > fate.Cancel:
+		return fmt.Errorf("outlived its cancellation at %s", fate.Cancel)
 	}
 	return nil
 }
@@ -71,7 +92,9 @@ func (c Case) verifyNodes(outcomes []sim.Outcome) error {
 	for i := range outcomes {
 		for _, p := range outcomes[i].Periods {
 			for _, s := range p.Allocation {
-				events = append(events, event{p.Start, +1, s}, event{p.End, -1, s})
+				if p.End > p.Start {
+					events = append(events, event{p.Start, +1, s}, event{p.End, -1, s})
+				}
 			}
 		}
 	}
