@@ -10,14 +10,18 @@ import (
 
 // Factor returns a user's fair-share factor as of the last tick, from 0 to 1.
 func (t *Tree) Factor(n *Node) float64 {
-	if !t.ranked {
-		if t.ranked = true; t.Classic {
-			t.classic(t.root, 1, 1)
-		} else {
-			r := ranking{users: float64(len(t.users)), next: len(t.users)}
-			r.rank = r.next
-			r.walk([]*Node{t.root}, false)
-		}
+	switch {
+	case t.ranked:
+	case t.Classic:
+		t.root.share, t.root.effective = 1, 1
+		t.classic(t.root)
+	default:
+		r := ranking{users: float64(len(t.users)), next: len(t.users)}
+		r.rank = r.next
+		r.walk([]*Node{t.root}, false)
+	}
+	if t.ranked = true; n.factor < 0 {
+		t.classicUser(n)
 	}
 	return n.factor
 }
@@ -85,23 +89,36 @@ func (n *Node) setLevels() {
 	}
 }
 
-// classic sets the factors below an account that has that share of the whole, and that effective usage.
-func (t *Tree) classic(account *Node, share, effective float64) {
+// classic sets the shares below an account, and the effective usage of the accounts there. As in Slurm,
+// that leaves out what running jobs used in the last period. A user's is left until it is asked for.
+func (t *Tree) classic(account *Node) {
 	shares := account.sharesBelow()
 	for _, n := range account.rivals {
-		s, e := share, effective
-		if n.Shares != models.ParentShares {
-			part := float64(n.Shares) / max(shares, 1)
-			if s, e = share*part, 0; n.settled > 0 {
-				e = n.settled / t.root.settled
-			}
-			if account != t.root {
-				e += float64((effective - e) * part)
-			}
+		if n.part, n.factor = 1, -1; n.Shares != models.ParentShares {
+			n.part = float64(n.Shares) / max(shares, 1)
 		}
-		if n.factor = 0; s > 0 {
-			n.factor = math.Exp2(-e / s / t.Dampening)
-		}
-		t.classic(n, s, e)
+		n.share, n.effective = account.share*n.part, t.effectiveUsage(n, n.early, t.root.early)
+		t.classic(n)
 	}
+}
+
+func (t *Tree) classicUser(n *Node) {
+	var all float64
+	for _, user := range t.users {
+		all += user.usage
+	}
+	if n.factor = 0; n.share > 0 {
+		n.factor = math.Exp2(-t.effectiveUsage(n, n.usage, all) / n.share / t.Dampening)
+	}
+}
+
+// effectiveUsage moves n's share of all usage towards its account's, by its part of the account's shares.
+func (t *Tree) effectiveUsage(n *Node, usage, all float64) (effective float64) {
+	if usage > 0 {
+		effective = usage / all
+	}
+	if account := n.host(); account != t.root || n.Shares == models.ParentShares {
+		effective += float64((account.effective - effective) * n.part)
+	}
+	return effective
 }

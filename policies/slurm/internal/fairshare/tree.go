@@ -22,6 +22,8 @@ type Node struct {
 	meter
 	// settled is the usage at the last tick, below it too.
 	settled, level, factor float64
+	// early is settled without the running jobs' last period. part is its fraction of its account's shares, and share of all.
+	early, part, share, effective float64
 }
 
 // Tree is all associations.

@@ -57,7 +57,8 @@ func (t *Tree) Advance(now int64) int64 {
 			keep, t.lastReset = 0, at
 		}
 		for _, n := range t.users {
-			n.usage, n.shortfall = float64(n.usage*keep)+max(float64(n.rate*whole)-n.shortfall, 0), 0
+			n.early = float64(n.usage * keep)
+			n.usage, n.shortfall = n.early+max(float64(n.rate*whole)-n.shortfall, 0), 0
 		}
 	}
 	t.settle()
@@ -83,7 +84,7 @@ func (t *Tree) era(at int64) int64 {
 func (t *Tree) Begin() {
 	if slices.ContainsFunc(t.users, func(n *Node) bool { return n.Usage > 0 }) {
 		for _, n := range t.users {
-			n.usage = n.Usage
+			n.usage, n.early = n.Usage, n.Usage
 		}
 		t.settle()
 	}
@@ -92,10 +93,12 @@ func (t *Tree) Begin() {
 // settle fixes the usage by which factors go until the next tick.
 func (t *Tree) settle() {
 	for _, n := range t.nodes {
-		n.settled = n.usage
+		if n.settled = n.usage; n.User == "" {
+			n.early = 0
+		}
 	}
 	for _, n := range slices.Backward(t.nodes[1:]) {
-		n.Above.settled += n.settled
+		n.Above.settled, n.Above.early = n.Above.settled+n.settled, n.Above.early+n.early
 	}
 	t.ranked = false
 }
