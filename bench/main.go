@@ -20,22 +20,39 @@ import (
 // ocst's published cost for EASY on KTH-SP2: 0.787 CPU seconds where the yardstick took 0.122.
 const ocstYardsticks = 0.787 / 0.122
 
+// The real Slurm took that long over the recording, with idle time skipped.
+const (
+	recording    = "experiments/testdata/recordings/medium-backfill-48/"
+	slurmSeconds = 216.7
+)
+
 type benchmark struct {
-	name, trace string
-	flags       []string
-	repeats     int
+	name string
+	// trace is among the public ones, or empty.
+	trace   string
+	flags   []string
+	repeats int
 	// The targets; 0 is none.
-	mostYardsticks, mostMiB float64
+	mostYardsticks, mostMiB, mostSeconds float64
+	// slow ones run only when named.
+	slow bool
 }
 
 func benchmarks() []benchmark {
 	const kth, philly = "swf/KTH-SP2.swf", "philly/philly.csv"
+	site := []string{"--cluster", "bench/testdata/slurm.conf", "--jobs", "500000", "--load", "0.9"}
 	return []benchmark{
-		{"kth-easy", kth, []string{"--policy", "easy", "--swf-size", "requested"}, 21, ocstYardsticks / 10, 0},
-		{"kth-fcfs", kth, []string{"--policy", "fcfs", "--swf-size", "requested"}, 9, 0, 0},
-		{"kth-conservative", kth, []string{"--policy", "conservative", "--swf-size", "requested"}, 9, 0, 0},
-		{"philly-easy", philly, []string{"--policy", "easy"}, 9, 5, 256},
-		{"philly-slurm", philly, nil, 3, 150, 256},
+		{name: "kth-easy", trace: kth, flags: []string{"--policy", "easy", "--swf-size", "requested"}, repeats: 21, mostYardsticks: ocstYardsticks / 10},
+		{name: "kth-fcfs", trace: kth, flags: []string{"--policy", "fcfs", "--swf-size", "requested"}, repeats: 9},
+		{name: "kth-conservative", trace: kth, flags: []string{"--policy", "conservative", "--swf-size", "requested"}, repeats: 9},
+		{name: "philly-easy", trace: philly, flags: []string{"--policy", "easy"}, repeats: 9, mostYardsticks: 5, mostMiB: 256},
+		{name: "philly-slurm", trace: philly, repeats: 3, mostYardsticks: 150, mostMiB: 256},
+		{
+			name: "medium-backfill-48", flags: []string{"--cluster", recording + "slurm.conf", "--trace", recording + "run1/sacct.txt"},
+			repeats: 9, mostSeconds: slurmSeconds / 2000,
+		},
+		{name: "site-year", flags: append([]string{"--days", "365"}, site...), repeats: 1, mostYardsticks: 500},
+		{name: "site-dense", flags: site, repeats: 1, slow: true},
 	}
 }
 
@@ -62,7 +79,7 @@ func runAll(filters []string) (missed bool, err error) {
 	defer func() { _ = os.RemoveAll(out) }() // scratch
 	fmt.Printf("%-18s %8s %12s %11s %9s  %s\n", "case", "CPU s", "yardstick s", "yardsticks", "peak MiB", "target")
 	for _, b := range benchmarks() {
-		if len(filters) > 0 && !slices.ContainsFunc(filters, func(f string) bool { return strings.Contains(b.name, f) }) {
+		if (len(filters) > 0 || b.slow) && !slices.ContainsFunc(filters, func(f string) bool { return strings.Contains(b.name, f) }) {
 			continue
 		}
 		met, err := b.run(traces, out)
@@ -78,29 +95,48 @@ func runAll(filters []string) (missed bool, err error) {
 func (b *benchmark) run(traces, out string) (bool, error) {
 	var ours, sticks, ratios []float64
 	var peak float64
+	flags := b.flags
+	if b.trace != "" {
+		flags = append([]string{"--trace", filepath.Join(traces, b.trace)}, flags...)
+	}
 	for i := range b.repeats {
-		stick, _, err := measure("gzip", "-6", "-c", filepath.Join(traces, "philly/philly.csv"))
+		stick, err := yardstick(traces, 1+4/b.repeats)
 		if err != nil {
 			return false, err
 		}
-		folder := filepath.Join(out, fmt.Sprint(b.name, i))
-		seconds, mib, err := measure("bin/dryrack", append([]string{"run", "--trace", filepath.Join(traces, b.trace), "--out", folder}, b.flags...)...)
+		seconds, mib, err := measure("bin/dryrack", append([]string{"run", "--out", filepath.Join(out, fmt.Sprint(b.name, i))}, flags...)...)
 		if err != nil {
 			return false, err
 		}
 		ours, sticks, ratios, peak = append(ours, seconds), append(sticks, stick), append(ratios, seconds/stick), max(peak, mib)
 	}
-	met := (b.mostYardsticks == 0 || median(ratios) <= b.mostYardsticks) && (b.mostMiB == 0 || peak < b.mostMiB)
-	target := "none"
-	if b.mostYardsticks > 0 {
-		target = fmt.Sprintf("%.3g yardsticks", b.mostYardsticks)
-		if b.mostMiB > 0 {
-			target += fmt.Sprintf(", %g MiB", b.mostMiB)
+	met, targets := true, []string{}
+	for _, t := range []struct {
+		most, got float64
+		unit      string
+	}{{b.mostYardsticks, median(ratios), "yardsticks"}, {b.mostMiB, peak, "MiB"}, {b.mostSeconds, median(ours), "CPU s"}} {
+		if t.most > 0 {
+			met, targets = met && t.got <= t.most, append(targets, fmt.Sprintf("%.3g %s", t.most, t.unit))
 		}
-		target += map[bool]string{true: ": met", false: ": MISSED"}[met]
+	}
+	target := "none"
+	if len(targets) > 0 {
+		target = strings.Join(targets, ", ") + map[bool]string{true: ": met", false: ": MISSED"}[met]
 	}
 	fmt.Printf("%-18s %8.3f %12.3f %11.2f %9.0f  %s\n", b.name, median(ours), median(sticks), median(ratios), peak, target)
 	return met, nil
+}
+
+// yardstick returns the median of that many.
+func yardstick(traces string, repeats int) (float64, error) {
+	sticks := make([]float64, repeats)
+	for i := range sticks {
+		var err error
+		if sticks[i], _, err = measure("gzip", "-6", "-c", filepath.Join(traces, "philly/philly.csv")); err != nil {
+			return 0, err
+		}
+	}
+	return median(sticks), nil
 }
 
 // measure runs a command and returns its user and system time, and its peak memory.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"dryrack.example/dryrack/experiments/internal/feed"
@@ -42,6 +43,8 @@ func (e *Experiment) Forecast(ctx context.Context, moment, runTimes string) (*re
 	if err != nil {
 		return nil, err
 	}
+	// What the reader says of how it replays unfinished jobs does not hold here.
+	e.Notes = slices.DeleteFunc(e.Notes, func(note string) bool { return strings.Contains(note, " in the totals") })
 	rules := e.rules()
 	rules.From = max(at, 1) // 0 would be no beginning at all
 	jobs, err := rules.Outlook(e.trace, runTimes == "history")
