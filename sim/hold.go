@@ -43,7 +43,7 @@ func (c *Cluster) releaseDue() {
 	for c.releases.Next() == c.now {
 		c.stirred = append(c.stirred, c.releases.Pop())
 	}
-	for i := 0; i < len(c.stirred); i++ { // the list grows as jobs are cancelled
+	for i := 0; i < len(c.stirred); i++ { //nolint:intrange // the list grows as jobs are cancelled
 		if j := c.stirred[i]; j.life != nil && j.held && !j.state.Ended() {
 			c.reconsider(j)
 		}

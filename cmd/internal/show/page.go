@@ -23,6 +23,8 @@ func Printable(text string) string {
 	}, text)
 }
 
+func (p *page) printf(format string, args ...any) { p.Write(fmt.Appendf(nil, format, args...)) }
+
 func (p *page) gap() { p.WriteByte('\n') }
 
 // paragraph wraps text, with lead before its first line and as many spaces before the others.

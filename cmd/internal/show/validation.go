@@ -116,7 +116,7 @@ func (p *page) distribution(v *results.Validation) {
 		return strings.Repeat("#", int(math.Ceil(float64(share)*longestBar)))
 	}
 	p.gap()
-	fmt.Fprintf(p, "%-16s%-*s%s\n", "Wait", longestBar+10, "recorded", "simulated")
+	p.printf("%-16s%-*s%s\n", "Wait", longestBar+10, "recorded", "simulated")
 	from := "under "
 	for _, b := range v.Distribution {
 		below := strings.Replace(span(b.Below), ".0 ", " ", 1)
@@ -157,6 +157,6 @@ func (p *page) groups(title string, groups []results.Group, most int, ranges boo
 	}
 	p.gap()
 	if p.table(titles, rows); len(groups) > most {
-		fmt.Fprintf(p, "and %s more, which --json lists\n", quantity.Commas(len(groups)-most))
+		p.printf("and %s more, which --json lists\n", quantity.Commas(len(groups)-most))
 	}
 }

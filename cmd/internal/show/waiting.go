@@ -34,10 +34,10 @@ func Waiting(w *results.Waiting) string {
 	p.paragraph("", fmt.Sprintf("%s waited %s in all, or %s each.", quantity.Plural(w.Jobs, "job"), span(w.Wait), span(w.Wait/results.Figure(w.Jobs))))
 	p.gap()
 	const layout = "%-23s%9s%8s  %s\n"
-	fmt.Fprintf(&p, layout, "Cause", "waited", "share", "what would help")
+	p.printf(layout, "Cause", "waited", "share", "what would help")
 	for _, r := range w.Reasons {
 		c := causes[r.Reason]
-		fmt.Fprintf(&p, layout, cmp.Or(c.title, cell(r.Reason)), span(r.Seconds), percent(r.Seconds/w.Wait), c.remedy)
+		p.printf(layout, cmp.Or(c.title, cell(r.Reason)), span(r.Seconds), percent(r.Seconds/w.Wait), c.remedy)
 	}
 	p.gap()
 	p.paragraph("", verdict(w))
