@@ -30,6 +30,9 @@ func (n *oddities) add(o *sim.Outcome, cluster *models.Cluster) {
 	}
 }
 
+// aboutEnergy begins the assumption that a validation has no use for.
+const aboutEnergy = "Energy is"
+
 // statements is a list of sentences, each added only if it holds.
 type statements []string
 
@@ -57,7 +60,7 @@ func (e *Experiment) assumptions(s *results.Summary, seen oddities, fed feed.Tal
 	list.add(seen.partitionIgnored > 0, "The cluster has no partitions, so that of %s is ignored.", someJobs(seen.partitionIgnored))
 	list.add(c.Pooled && e.Policy.WholeNodes, "Policy %s reserves whole nodes, so each processor of the pool is a node of its own.", e.Policy.Name)
 	list.add(true, "Cluster: %s.", c.Origin)
-	list.add(c.Resources().GPUs > 0, "Energy is the GPUs' alone: idle power, and an assumed %.0f%% of the power limit while allocated (%s).",
+	list.add(c.Resources().GPUs > 0, aboutEnergy+" the GPUs' alone: idle power, and an assumed %.0f%% of the power limit while allocated (%s).",
 		100*measure.BusyPower, powerOrigins(c))
 	return list
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -50,7 +51,8 @@ func (e *Experiment) Validate(ctx context.Context, phases int, out Output) (v *r
 				e.Scenario.Trace, e.Clock().Format(max(e.since, e.warm)))
 		}
 		v = log.Figures(e.Clock())
-		if v.Assumed, v.NotModelled, v.Assumptions = e.assumedConfiguration(), summary.NotModelled, summary.Assumptions; folder == nil {
+		v.Assumptions = slices.DeleteFunc(slices.Clone(summary.Assumptions), func(line string) bool { return strings.HasPrefix(line, aboutEnergy) })
+		if v.Assumed, v.NotModelled = e.assumedConfiguration(), summary.NotModelled; folder == nil {
 			return summary, nil
 		}
 		to, err := folder.Create(comparisonFile)

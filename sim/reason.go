@@ -119,6 +119,8 @@ func (c *Cluster) shapeFit(d *Demand) fit {
 		}
 	case c.mayFit(d) && c.free.Fits(d):
 		d.fit = fits
+	case d.asked.AllMemory && !d.asked.Exclusive && d.total.GPUs > 0: // it is others' memory that keeps it from their nodes
+		d.fit = onlyGPUs
 	default:
 		d.fit = wrongShape
 	}

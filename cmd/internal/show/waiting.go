@@ -19,7 +19,7 @@ var causes = map[string]struct{ title, because, remedy string }{
 	"AdvanceReservation": {"advance reservations", "it would have fitted, but would have run into an advance reservation", "fewer or smaller reservations"},
 	"SchedulerCycle":     {"scheduler's cycle", "it would have fitted, and the scheduler had yet to look", "a shorter bf_interval"},
 	"Limit":              {"limits", "a limit held it back", "higher QOS, account or partition limits"},
-	"Dependency":         {"dependencies", "it waited for another job", "the users' own choice"},
+	"Dependency":         {"dependencies", "a job that it depends on was not done", "the users' own choice"},
 	"BeginTime":          {"holds, begin times", "it was held, or not to begin yet", "the users' own choice"},
 	"BeforeRun":          {"before the replay", "the replay had not begun", "not simulated"},
 }
