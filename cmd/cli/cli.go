@@ -88,6 +88,16 @@ func (a *app) root() *cobra.Command {
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return a.print("dryrack " + experiments.Version() + "\n") },
 	})
+	reproduce := &cobra.Command{
+		Use: "reproduce", Short: "Run the experiments of the paper or the patent", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return errors.New("name the experiments: paper or patent") },
+	}
+	for _, group := range []func() (_, _ []*cobra.Command){a.hardwareCommands, a.deviceCommands} {
+		commands, experiments := group()
+		root.AddCommand(commands...)
+		reproduce.AddCommand(experiments...)
+	}
+	root.AddCommand(reproduce)
 	return root
 }
 
