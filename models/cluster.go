@@ -21,9 +21,11 @@ type Cluster struct {
 	Outages []Outage
 	// Site is nil for a cluster without rules of its own.
 	Site *Site
-	// Network and Storage name the fabric and the file system. They do not change run times.
-	Network string
-	Storage string
+	// Network, Storage and Launch are nil where nothing was said of them. Read them through
+	// NetworkOrDefault, StorageOrDefault and LaunchOrDefault.
+	Network *Network
+	Storage *Storage
+	Launch  *Launch
 	// Origin says where the figures come from.
 	Origin string
 }
@@ -38,6 +40,8 @@ type Node struct {
 	Weight int
 	// Features are what a job's constraint can ask for.
 	Features []string
+	// Layout is nil where nothing was said of the node's inside. Read it through LayoutOrDefault.
+	Layout *Layout
 }
 
 // GPUGroup is a node's GPUs of one type.

@@ -5,36 +5,44 @@ import (
 	"strconv"
 )
 
-// GPUType is a GPU product.
-type GPUType struct {
-	Name       string
-	PowerLimit Watts
-	IdlePower  Watts
-	// Origin says where the figures come from.
-	Origin string
-}
+// Presets returns the names of the whole clusters. The first is the default.
+func Presets() []string { return []string{"cnic-p100", "dgx-a100", "dgx-h100", "dgx-h200"} }
 
-// GPUTypes returns the known GPU products. Power limits are NVIDIA's ratings.
-// Idle power is from published nvidia-smi output, the middle where that gives a range.
-func GPUTypes() []GPUType {
-	const published = "published"
-	return []GPUType{
-		{"k80", 149, 28, published},
-		{"p100-pcie", 250, 25.5, published},
-		{"p100-sxm2", 300, 33, published},
-		{"v100-pcie", 250, 26, published},
-		{"v100-sxm2", 300, 40, "power limit published, idle power assumed"},
-		{"a100-sxm", 400, 62.5, published},
-		{"h100-sxm", 700, 69, published},
-		{"h200-sxm", 700, 77, published},
+// Preset returns the whole cluster of that name, or nil.
+func Preset(name string) *Cluster {
+	switch name {
+	case "cnic-p100":
+		return CNICP100()
+	case "dgx-a100":
+		return dgx(name, "a100-sxm", "hdr", 128, 2)
+	case "dgx-h100":
+		return dgx(name, "h100-sxm", "ndr", 112, 1)
+	case "dgx-h200":
+		return dgx(name, "h200-sxm", "ndr", 112, 1)
 	}
+	return nil
 }
 
-// CNICP100 returns the cnic-p100 preset: 48 nodes of two 12-core Xeons and eight PCIe P100s.
+// CNICP100 returns the cnic-p100 preset: 48 nodes of two 12-core Xeons and eight PCIe P100s, on one switch.
 func CNICP100() *Cluster {
 	c := p100Nodes(48, 8)
 	c.Name = "cnic-p100"
 	c.Origin = "nodes, CPUs and GPUs published; 256 GiB a node assumed"
+	c.Network.Ports, c.Network.Origins["ports"] = 108, Origin{Published, paper}
+	return c
+}
+
+// dgx returns 32 nodes of eight GPUs, each GPU with an adapter of its own, on a tree that does not block.
+func dgx(name, gpu, network string, cores CPUs, gpusPerSwitch int) *Cluster {
+	node := Node{CPUs: cores * CPU, Memory: 2048 * GiB, GPUs: []GPUGroup{{GPUPreset(gpu), 8}}}
+	node.Layout = node.LayoutOrDefault()
+	node.Layout.Adapters, node.Layout.GPUsPerSwitch = 8, gpusPerSwitch
+	node.Layout.Origins.set(Origin{Assumed, "as in NVIDIA's DGX systems"}, "sockets", "adapters", "gpus_per_switch")
+	c := &Cluster{Name: name, Nodes: numbered(32, node), Network: NetworkPreset(network), Storage: StoragePreset("parastor-flash")}
+	c.Network.NodesPerLeaf = 4
+	c.Network.Origins.set(Origin{Assumed, "leaves of 32 ports down and 32 up"}, "nodes_per_leaf", "oversubscription")
+	c.Origin = "GPUs published; 32 nodes, their CPUs and their memory assumed, in the style of NVIDIA's DGX"
+	c.MatchShares()
 	return c
 }
 
@@ -67,12 +75,10 @@ func ProcessorNodes(cpus int) *Cluster {
 }
 
 func p100Nodes(nodes, gpus int) *Cluster {
-	c := &Cluster{Network: "fdr", Storage: "parastor"}
-	for _, t := range GPUTypes() {
-		if t.Name == "p100-pcie" {
-			c.Nodes = numbered(nodes, Node{CPUs: 24 * CPU, Memory: 256 * GiB, GPUs: []GPUGroup{{&t, gpus}}})
-		}
-	}
+	node := Node{CPUs: 24 * CPU, Memory: 256 * GiB, GPUs: []GPUGroup{{GPUPreset("p100-pcie"), gpus}}}
+	node.Layout = node.LayoutOrDefault()
+	node.Layout.Origins["sockets"] = Origin{Published, paper}
+	c := &Cluster{Nodes: numbered(nodes, node), Network: NetworkPreset("fdr"), Storage: StoragePreset("parastor")}
 	c.MatchShares()
 	return c
 }

@@ -78,6 +78,28 @@ func (b Bytes) String() string { return quantity.FormatBytes(int64(b)) }
 // Watts is electrical power.
 type Watts float64
 
+// Bandwidth is bytes a second, one way.
+type Bandwidth float64
+
+// GBps is 10^9 bytes a second.
+const GBps Bandwidth = 1e9
+
+func (b Bandwidth) String() string { return quantity.FormatDecimal(float64(b), "B/s") }
+
+// FLOPS is floating-point operations a second. A multiply-add is two.
+type FLOPS float64
+
+// TFLOPS is 10^12 operations a second.
+const TFLOPS FLOPS = 1e12
+
+func (f FLOPS) String() string { return quantity.FormatDecimal(float64(f), "FLOPS") }
+
+// PerSecond is a rate of things that are counted, such as images or file operations.
+type PerSecond float64
+
+// Share is a part of a whole, from 0 to 1.
+type Share float64
+
 // Resources is an amount of each thing that a job can hold.
 type Resources struct {
 	GPUs   GPUs

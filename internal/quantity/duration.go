@@ -19,6 +19,10 @@ var (
 // TimeUnit returns the length of a unit such as "min" or "hours", or 0.
 func TimeUnit(name string) time.Duration {
 	switch name {
+	case "ns":
+		return time.Nanosecond
+	case "us", "usec", "microsecond", "microseconds":
+		return time.Microsecond
 	case "ms", "msec", "millisecond", "milliseconds":
 		return time.Millisecond
 	case "s", "sec", "secs", "second", "seconds":
@@ -43,6 +47,9 @@ func Duration(s string, unit time.Duration) (time.Duration, error) {
 		return time.Duration(n), err
 	}
 	s = strings.ToLower(s)
+	if strings.ContainsAny(s, "µμ") { // the micro sign, and the Greek letter
+		s = strings.NewReplacer("µ", "u", "μ", "u").Replace(s)
+	}
 	if rest, negative := strings.CutPrefix(s, "-"); negative {
 		if number, _ := cutNumber(rest); number != "" {
 			return 0, ErrNegative

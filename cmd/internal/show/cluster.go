@@ -122,11 +122,11 @@ func (p *page) cluster(c *models.Cluster, rules func(*models.Partition) string) 
 	for _, t := range c.GPUTypes() {
 		p.field("GPU power", "%s: limit %g W, idle %g W (%s)", t.Name, t.PowerLimit, t.IdlePower, t.Origin)
 	}
-	if c.Network != "" {
-		p.field("Network", "%s (does not change run times)", c.Network)
+	if c.Network != nil {
+		p.field("Network", "%s (does not change run times)", c.Network.Name)
 	}
-	if c.Storage != "" {
-		p.field("Storage", "%s (does not change run times)", c.Storage)
+	if c.Storage != nil {
+		p.field("Storage", "%s (does not change run times)", c.Storage.Name)
 	}
 }
 

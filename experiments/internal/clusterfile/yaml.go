@@ -30,7 +30,7 @@ func FromYAML(v yamlfile.Value, name string) (*models.Cluster, error) {
 	if f["name"].Given() {
 		c.Name = f["name"].Text()
 	}
-	c.Network, c.Storage = oneOf(f["network"], "10gbe", "fdr", "edr", "hdr", "ndr"), oneOf(f["storage"], "parastor")
+	c.Network, c.Storage = models.NetworkPreset(oneOf(f["network"], models.NetworkNames()...)), models.StoragePreset(oneOf(f["storage"], models.StorageNames()...))
 	r := &reader{cluster: c, types: gpuTypes(f["gpu_types"]), numbers: map[string]int{}}
 	for _, item := range f["nodes"].List() {
 		r.addNodes(item)
@@ -131,7 +131,8 @@ func gpuTypes(v yamlfile.Value) map[string]*models.GPUType {
 		whole := f["power_limit"].Given() && f["idle_power"].Given()
 		switch {
 		case whole:
-			types[name] = &models.GPUType{Name: name, Origin: "as given in the cluster's file"}
+			types[name] = models.GPULike(name, name)
+			types[name].Origin = "as given in the cluster's file"
 		case types[name] == nil:
 			entry.Fail("GPU type %q is not a preset, so it needs both power_limit and idle_power", name)
 			continue

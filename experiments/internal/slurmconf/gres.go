@@ -62,18 +62,24 @@ var (
 
 // gpuType keeps the site's name, and takes the power of the preset with that chip and, if it is named, that form.
 func gpuType(name string) *models.GPUType {
-	lower := strings.ToLower(name)
+	lower, like := strings.ToLower(name), ""
 	if m := chipName.FindStringSubmatch(lower); m != nil && !migSlices.MatchString(lower) {
 		for _, t := range models.GPUTypes() {
 			pcie := strings.HasSuffix(t.Name, "pcie")
 			otherForm := pcie && strings.Contains(lower, "sxm") || !pcie && (strings.Contains(lower, "pcie") || strings.Contains(lower, "nvl"))
 			if strings.HasPrefix(t.Name, m[1]) && !otherForm {
-				t.Name, t.Origin = name, "assumed to be the preset "+t.Name
-				return &t
+				return models.GPULike(name, t.Name)
+			} else if strings.HasPrefix(t.Name, m[1]) && like == "" {
+				like = t.Name
 			}
 		}
 	}
-	return &models.GPUType{Name: name, PowerLimit: 250, IdlePower: 25, Origin: "assumed: no preset matches the name"}
+	t := models.GPULike(name, like)
+	t.PowerLimit, t.IdlePower, t.NVLink, t.Origin = 250, 25, 0, "assumed: no preset matches the name"
+	for _, key := range []string{"power_limit", "idle_power", "nvlink"} {
+		t.Origins[key] = models.Origin{Kind: models.Assumed, Source: "no preset matches the name"}
+	}
+	return t
 }
 
 // checkGres compares gres.conf with slurm.conf, from which Slurm's controller takes the counts and types.
