@@ -63,8 +63,8 @@ func loadCluster(spec, text string) (*models.Cluster, yamlfile.Source, error) {
 		}
 		if _, err := os.Stat(spec); errors.Is(err, fs.ErrNotExist) && filepath.Ext(spec) == "" {
 			name := filepath.Base(spec)
-			return nil, source, fmt.Errorf("unknown cluster %q%s: name the preset %s, NODESxGPUS such as 135x8, cpus:N, a YAML file or a slurm.conf",
-				name, suggest.Hint(name, []string{clusterfile.Default}), clusterfile.Default)
+			return nil, source, fmt.Errorf("unknown cluster %q%s: name a preset (%s), NODESxGPUS such as 135x8, cpus:N, a YAML file or a slurm.conf",
+				name, suggest.Hint(name, models.Presets()), strings.Join(models.Presets(), ", "))
 		}
 		if source, err = yamlfile.Read(spec); err != nil {
 			return nil, source, err
@@ -88,7 +88,7 @@ func IsCluster(spec string) bool {
 	info, err := os.Stat(spec)
 	if err != nil {
 		cluster, err := clusterfile.Named(spec)
-		return cluster != nil || err != nil || suggest.Hint(spec, []string{clusterfile.Default}) != ""
+		return cluster != nil || err != nil || suggest.Hint(spec, models.Presets()) != ""
 	}
 	if extension := strings.ToLower(filepath.Ext(spec)); extension == ".yaml" || extension == ".yml" || slurmconf.Is(spec) {
 		return true

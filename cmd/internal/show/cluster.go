@@ -23,6 +23,7 @@ type ClusterInfo struct {
 	GPUsByType map[string]int           `json:"gpus_by_type"`
 	Partitions map[string]PartitionInfo `json:"partitions"`
 	Origin     string                   `json:"origin"`
+	Hardware   []HardwareInfo           `json:"hardware"`
 }
 
 // PartitionInfo describes a partition. MaxTime is nil where there is no limit.
@@ -32,10 +33,16 @@ type PartitionInfo struct {
 	MaxTime *float64 `json:"max_time_s"`
 }
 
-// Describe adds up a cluster.
+// Describe adds up a cluster, and lists its figures.
 func Describe(c *models.Cluster) ClusterInfo {
+	info := totals(c)
+	info.Hardware = hardware(c)
+	return info
+}
+
+func totals(c *models.Cluster) ClusterInfo {
 	has := c.Resources()
-	info := ClusterInfo{c.Name, len(c.Nodes), has.CPUs.Float(), has.GPUs.Whole(), int64(has.Memory), map[string]int{}, map[string]PartitionInfo{}, c.Origin}
+	info := ClusterInfo{c.Name, len(c.Nodes), has.CPUs.Float(), has.GPUs.Whole(), int64(has.Memory), map[string]int{}, map[string]PartitionInfo{}, c.Origin, nil}
 	for i := range c.Nodes {
 		for _, g := range c.Nodes[i].GPUs {
 			info.GPUsByType[g.Type.Name] += g.Count
@@ -56,7 +63,7 @@ func secondsIfSet(d time.Duration) *float64 {
 
 // size says in one line what a cluster has that can limit a job.
 func size(c *models.Cluster) string {
-	info := Describe(c)
+	info := totals(c)
 	var parts []string
 	if !c.Pooled {
 		parts = append(parts, quantity.Plural(info.Nodes, "node"))
@@ -78,6 +85,7 @@ func Cluster(c *models.Cluster) string {
 	var p page
 	p.cluster(c, func(*models.Partition) string { return "" })
 	p.field("Origin", "%s", c.Origin)
+	p.figures(c)
 	return p.String()
 }
 
@@ -119,14 +127,9 @@ func (p *page) cluster(c *models.Cluster, rules func(*models.Partition) string) 
 	if share := c.Counted(models.Resources{CPUs: c.CPUsPerGPU, Memory: c.MemoryPerGPU}); share != (models.Resources{}) {
 		p.field("With each GPU", "%s, unless the job names its own", share)
 	}
-	for _, t := range c.GPUTypes() {
-		p.field("GPU power", "%s: limit %g W, idle %g W (%s)", t.Name, t.PowerLimit, t.IdlePower, t.Origin)
-	}
-	if c.Network != nil {
-		p.field("Network", "%s (does not change run times)", c.Network.Name)
-	}
-	if c.Storage != nil {
-		p.field("Storage", "%s (does not change run times)", c.Storage.Name)
+	if c.Resources().GPUs > 0 {
+		p.field("Network", "%s", describeNetwork(c))
+		p.field("Storage", "%s", describeStorage(c))
 	}
 }
 

@@ -23,8 +23,8 @@ func Named(spec string) (*models.Cluster, error) {
 		}
 		return int(n), err
 	}
-	if name == Default {
-		return models.CNICP100(), nil
+	if preset := models.Preset(name); preset != nil {
+		return preset, nil
 	}
 	if text, ok := strings.CutPrefix(name, "cpus:"); ok {
 		cpus, err := count("processors", text, int64(models.MaxCPUs/models.CPU))

@@ -3,9 +3,11 @@ package clusterfile
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"dryrack.example/dryrack/internal/hostlist"
@@ -20,23 +22,44 @@ type reader struct {
 	types   map[string]*models.GPUType
 	numbers map[string]int // of nodes, by name
 	total   models.Resources
+	// preset is the cluster that the file changes, or nil, and layout what it says of all nodes.
+	preset *models.Cluster
+	layout yamlfile.Value
 }
 
 // FromYAML returns the cluster that v describes.
 func FromYAML(v yamlfile.Value, name string) (*models.Cluster, error) {
-	f := v.Fields("version", "name", "nodes", "partitions", "gpu_types", "cpus_per_gpu", "memory_per_gpu", "network", "storage")
+	f := v.Fields("version", "name", "preset", "nodes", "partitions", "gpu_types", "layout", "cpus_per_gpu", "memory_per_gpu", "network", "storage", "launch")
 	f["version"].CheckVersion()
 	c := &models.Cluster{Name: name, Origin: "as given in its file"}
 	if f["name"].Given() {
 		c.Name = f["name"].Text()
 	}
-	c.Network, c.Storage = models.NetworkPreset(oneOf(f["network"], models.NetworkNames()...)), models.StoragePreset(oneOf(f["storage"], models.StorageNames()...))
-	r := &reader{cluster: c, types: gpuTypes(f["gpu_types"]), numbers: map[string]int{}}
-	for _, item := range f["nodes"].List() {
-		r.addNodes(item)
+	r := &reader{cluster: c, types: gpuTypes(f["gpu_types"]), numbers: map[string]int{}, layout: f["layout"]}
+	if r.preset = models.Preset(oneOf(f["preset"], models.Presets()...)); r.preset != nil {
+		c.Network, c.Storage, c.Origin = r.preset.Network, r.preset.Storage, "the preset "+r.preset.Name+", with the changes in its file"
+	}
+	if r.preset != nil && !f["nodes"].IsList() {
+		r.addPresetNodes(f["nodes"])
+	} else {
+		for _, item := range f["nodes"].List() {
+			r.addNodes(item)
+		}
 	}
 	if len(c.Nodes) == 0 {
 		f["nodes"].Fail(`the cluster has no nodes: add a list like nodes: [{names: "n[01-48]", gpus: {p100-pcie: 8}}]`)
+	}
+	if v.Err() != nil {
+		return c, v.Err()
+	}
+	r.readStorage(f["storage"])
+	r.readNetwork(f["network"])
+	if v.Err() == nil {
+		r.checkPorts(f["network"], f["nodes"])
+	}
+	if f["launch"].Given() {
+		c.Launch = c.LaunchOrDefault()
+		override(f["launch"], c.Launch.Figures())
 	}
 	c.MatchShares()
 	if f["cpus_per_gpu"].Given() {
@@ -52,7 +75,7 @@ func FromYAML(v yamlfile.Value, name string) (*models.Cluster, error) {
 }
 
 func (r *reader) addNodes(item yamlfile.Value) {
-	c, f := r.cluster, item.Fields("names", "cpus", "memory", "gpus", "weight", "features")
+	c, f := r.cluster, item.Fields("names", "cpus", "memory", "gpus", "weight", "features", "layout")
 	like := models.Node{CPUs: cpus(f["cpus"]), Memory: memory(f["memory"]), Weight: int(f["weight"].Count(0, math.MaxInt32))}
 	// A resource counts on all nodes or on none: a forgotten figure must not read as zero.
 	for i, ignore := range []*bool{&c.IgnoreCPUs, &c.IgnoreMemory} {
@@ -66,6 +89,9 @@ func (r *reader) addNodes(item yamlfile.Value) {
 	if like.CPUs == 0 && len(like.GPUs) == 0 {
 		item.Fail("these nodes have no CPUs and no GPUs: add cpus or gpus")
 	}
+	if item.Err() == nil {
+		r.setLayout(&like, f["layout"])
+	}
 	most := models.Resources{GPUs: models.MaxGPUs, CPUs: models.MaxCPUs, Memory: models.MaxMemory}
 	for _, like.Name = range names(f["names"], models.MaxNodes-len(c.Nodes)) {
 		if _, taken := r.numbers[like.Name]; taken {
@@ -77,6 +103,22 @@ func (r *reader) addNodes(item yamlfile.Value) {
 		}
 		r.numbers[like.Name] = len(c.Nodes)
 		c.Nodes = append(c.Nodes, like)
+	}
+}
+
+// addPresetNodes adds the preset's nodes, or as many like them as v says.
+func (r *reader) addPresetNodes(v yamlfile.Value) {
+	like, count := r.preset.Nodes[0], len(r.preset.Nodes)
+	if v.Given() {
+		count = int(v.Count(1, models.MaxNodes/8))
+	}
+	like.GPUs = []models.GPUGroup{{Type: r.types[like.GPUs[0].Type.Name], Count: like.GPUs[0].Count}}
+	if v.Err() == nil {
+		r.setLayout(&like)
+	}
+	for i := range count {
+		like.Name = fmt.Sprintf("n%0*d", max(2, len(strconv.Itoa(count))), i+1)
+		r.numbers[like.Name], r.cluster.Nodes = i, append(r.cluster.Nodes, like)
 	}
 }
 
@@ -118,44 +160,6 @@ func (r *reader) addPartition(item yamlfile.Value) {
 	slices.Sort(p.Nodes)
 	p.Nodes = slices.Compact(p.Nodes)
 	r.cluster.Partitions = append(r.cluster.Partitions, p)
-}
-
-// gpuTypes returns the presets with the file's changes and additions.
-func gpuTypes(v yamlfile.Value) map[string]*models.GPUType {
-	types := map[string]*models.GPUType{}
-	for _, t := range models.GPUTypes() {
-		types[t.Name] = &t
-	}
-	for _, entry := range v.Entries() {
-		name, f := strings.ToLower(entry.Key()), entry.Fields("power_limit", "idle_power")
-		whole := f["power_limit"].Given() && f["idle_power"].Given()
-		switch {
-		case whole:
-			types[name] = models.GPULike(name, name)
-			types[name].Origin = "as given in the cluster's file"
-		case types[name] == nil:
-			entry.Fail("GPU type %q is not a preset, so it needs both power_limit and idle_power", name)
-			continue
-		default:
-			types[name].Origin += ", with changes from the cluster's file"
-		}
-		setWatts(f["power_limit"], &types[name].PowerLimit)
-		setWatts(f["idle_power"], &types[name].IdlePower)
-	}
-	return types
-}
-
-func setWatts(v yamlfile.Value, to *models.Watts) {
-	if !v.Given() {
-		return
-	}
-	number, hasUnit := strings.CutSuffix(v.Text(), "W")
-	milliwatts, err := quantity.Scaled(strings.TrimSpace(number), 1000)
-	if !hasUnit || errors.Is(err, quantity.ErrNotNumber) {
-		err = errors.New("is not a power: write it like 250W")
-	}
-	v.Check(err)
-	*to = models.Watts(milliwatts) / 1000
 }
 
 func names(v yamlfile.Value, most int) []string {
