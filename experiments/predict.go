@@ -87,6 +87,7 @@ func Predict(c *models.Cluster, job perf.Job, gpuType string, sizes []int) (*Pre
 		sizes = append(sizes, max(have, 1))
 	}
 	p := &Prediction{Cluster: c.Name, Model: job.Model.Name, Batch: job.Batch, Precision: job.Precision, Sync: job.Sync, Data: job.Data, Launch: job.Launch}
+	job.Exclusive = true
 	machine, cold := perf.NewMachine(c), job
 	cold.Cold = true
 	var used []*models.GPUType

@@ -55,6 +55,8 @@ type Job struct {
 	// Servers is the number of parameter servers, which go round the workers' nodes. Zero is one on each.
 	// A placement that has servers of its own overrides it.
 	Servers int
+	// Exclusive gives the job all its nodes' CPUs and page cache. Otherwise it has them in proportion to its GPUs.
+	Exclusive bool
 	// Cold asks for the first epoch, when the page cache holds nothing.
 	Cold bool
 }

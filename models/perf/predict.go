@@ -16,7 +16,7 @@ type Rate struct{ Mid, Low, High float64 }
 // Rate returns the job's speed alone. The range allows for how much each quantity differs between measured systems.
 func (p *Plan) Rate() Rate {
 	doubts := step.Factors{
-		step.Straggle: 0.6, step.Inside: 0.6, step.Between: 0.6, step.Traffic: 0.15, step.Tail: 0.5,
+		step.Straggle: 0.6, step.Inside: 0.6, step.Between: 0.6, step.Traffic: 0.15, step.Hop: 1, step.Tail: 0.5,
 		step.Crowd: 3, step.Decode: 0.4, step.Contend: 0.7, step.Fetch: 0.7,
 	}
 	for _, h := range p.hosts {

@@ -89,8 +89,7 @@ func (p *Plan) placeServers() (servers, workers int) {
 	return servers, workers
 }
 
-// input sets the terms and the loads of the samples. Each node keeps to its own shard of the data,
-// and a job has a node's CPUs and page cache in proportion to its GPUs.
+// input sets the terms and the loads of the samples. Each node keeps to its own shard of the data.
 func (p *Plan) input(l *loads) {
 	if p.Job.Data == Synthetic {
 		return
@@ -103,6 +102,9 @@ func (p *Plan) input(l *loads) {
 		}
 		n, samples, cached := &m.nodes[h.node], batch*float64(h.gpus), 0.0
 		share := float64(h.gpus) / float64(n.gpus)
+		if p.Job.Exclusive {
+			share = 1
+		}
 		t.Decode = max(t.Decode, samples*data.Decode/(share*float64(n.Decode)))
 		if !p.Job.Cold {
 			shard := data.Samples * float64(data.SampleSize) * float64(h.gpus) / t.GPUs

@@ -142,6 +142,7 @@ func Site(s *experiments.SlurmSite) string {
 	for _, f := range s.Files {
 		p.field("Read", "%s", f.Path)
 	}
+	p.figures(c)
 	var gaps []string
 	for _, u := range s.NotModelled {
 		gaps = append(gaps, u.String())

@@ -118,7 +118,9 @@ func (f *Fit) solve(data []measured) error {
 				misses = append(misses, math.Abs(d.time-time)/scatter)
 			}
 			scatter = f.noise*scatter + slack
-			weights[i] = (freedom + 1) / (freedom*scatter*scatter + (d.time-time)*(d.time-time))
+			if weights[i] = 1 / (scatter * scatter); d.terms.GPUs > 1 { // nothing could contradict a one-GPU row
+				weights[i] = (freedom + 1) / (freedom*scatter*scatter + (d.time-time)*(d.time-time))
+			}
 			for a, row := range d.at {
 				weighted := weights[i] * gradient[d.uses[a].quantity]
 				slope[row] += weighted * (d.time - time)

@@ -23,13 +23,12 @@ func (f *Fit) Predict(r Row) (perf.Rate, error) {
 	if err := f.checkKnown(&r, &p); err != nil {
 		return perf.Rate{}, err
 	}
-	var mean step.Factors
+	mean := f.mean(&p)
 	covariance := mat.NewSymDense(step.Quantities, nil)
 	// picks adds up the fitted effects on each quantity. An effect that no row had keeps its whole doubt.
 	picks := mat.NewDense(len(f.logs), step.Quantities, nil)
 	for _, u := range p.uses {
 		if at, fitted := f.index[u.effect]; fitted {
-			mean[u.quantity] += f.logs[at]
 			picks.Set(at, u.quantity, 1)
 		} else {
 			covariance.SetSym(u.quantity, u.quantity, covariance.At(u.quantity, u.quantity)+u.deviation*u.deviation)
@@ -57,6 +56,16 @@ func (f *Fit) Predict(r Row) (perf.Rate, error) {
 	short, long := p.terms.Range(&mean, &root, f.noise)
 	samples := float64(r.GPUs) * float64(r.Batch)
 	return perf.Rate{Mid: samples / p.terms.Seconds(&mean), Low: samples / long, High: samples / short}, nil
+}
+
+// mean adds up the fitted effects on p.
+func (f *Fit) mean(p *point) (factors step.Factors) {
+	for _, u := range p.uses {
+		if at, fitted := f.index[u.effect]; fitted {
+			factors[u.quantity] += f.logs[at]
+		}
+	}
+	return factors
 }
 
 // checkKnown refuses a model or a GPU of which neither the presets nor the rows say anything.

@@ -77,8 +77,12 @@ func (s *score) mean() float64     { return stat.Mean(s.errors, nil) }
 func (s *score) coverage() float64 { return stat.Mean(s.covered, nil) }
 
 func (s *score) String() string {
-	return fmt.Sprintf("%d rows: median %.1f%%, mean %.1f%%, 90th percentile %.1f%%, worst %.1f%%; ranges hold %.0f%%, median width %.0f%%",
-		len(s.errors), quantile(0.5, s.errors), s.mean(), quantile(0.9, s.errors), slices.Max(s.errors), s.coverage(), quantile(0.5, s.widths))
+	text := fmt.Sprintf("%d rows: median %.1f%%, mean %.1f%%, 90th percentile %.1f%%, worst %.1f%%",
+		len(s.errors), quantile(0.5, s.errors), s.mean(), quantile(0.9, s.errors), slices.Max(s.errors))
+	if slices.Max(s.widths) > 0 {
+		text += fmt.Sprintf("; ranges hold %.0f%%, median width %.0f%%", s.coverage(), quantile(0.5, s.widths))
+	}
+	return text
 }
 
 // leaveOut predicts each wanted row from a fit to the rows of the other groups.

@@ -162,6 +162,7 @@ func (p *point) addUses(r *Row, inNode int, unmeasured bool) {
 	if r.Real {
 		add(step.Compute, 0.02, "data", system, r.Model, r.Batch)
 		add(step.Decode, 0.5, "all")
+		add(step.Decode, widen(p.newModel, 0.05, 2), "model", r.Model)
 		add(step.Decode, 0.4, "system", system)
 	}
 	if r.GPUs == 1 {
@@ -171,7 +172,11 @@ func (p *point) addUses(r *Row, inNode int, unmeasured bool) {
 	add(step.Straggle, 0.5, "system", system)
 	add(step.Straggle, 0.3, "system and model", system, r.Model)
 	add(step.Traffic, widen(p.newModel, 0.15, 1.5), "model", r.Model)
-	add(step.Tail, 1, "all")
+	add(step.Tail, 0.7, "all")
+	add(step.Tail, 1, "system", system)
+	if p.newModel { // a recurrent network has nearly all its gradients ready last
+		add(step.Tail, 3, "model", r.Model)
+	}
 	if r.Real {
 		add(step.Contend, 1, "all")
 		add(step.Contend, 0.7, "sync", r.Sync)
@@ -186,8 +191,12 @@ func (p *point) addUses(r *Row, inNode int, unmeasured bool) {
 		add(step.Inside, 0.4, "sockets", system)
 	}
 	if r.Nodes > 1 {
+		add(step.Hop, 1, "system", system)
 		add(step.Between, 0.3, "all")
 		add(step.Between, widen(r.Wire == 0, 0.4, 0.7), "system", system, r.Network, r.Sync)
+	}
+	if r.Nodes == 2 { // libraries use other algorithms for a pair
+		add(step.Between, 0.15, "pair", system)
 	}
 	if r.Nodes > 16 {
 		add(step.Crowd, 1.7, "system", system)

@@ -14,6 +14,7 @@ const (
 	Inside
 	Between
 	Traffic // scales Inside and Between together
+	Hop
 	Tail
 	Crowd
 	Decode
@@ -30,7 +31,7 @@ func (t Terms) Seconds(f *Factors) float64 {
 	t.Inside, t.Between = t.Inside*math.Exp(f[Inside]+f[Traffic]), t.Between*math.Exp(f[Between]+f[Traffic])
 	t.Compute, t.Straggle, t.Tail = t.Compute*math.Exp(f[Compute]), t.Straggle*math.Exp(f[Straggle]), t.Tail*math.Exp(f[Tail])
 	t.Crowd, t.Contend = t.Crowd*math.Exp(f[Crowd]), t.Contend*math.Exp(f[Contend])
-	t.Decode, t.Fetch = t.Decode*math.Exp(f[Decode]), t.Fetch*math.Exp(f[Fetch])
+	t.Decode, t.Fetch, t.Latency = t.Decode*math.Exp(f[Decode]), t.Fetch*math.Exp(f[Fetch]), t.Latency*math.Exp(f[Hop])
 	return t.Parts().Total()
 }
 

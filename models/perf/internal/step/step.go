@@ -90,7 +90,7 @@ func Served(share float64, workers int, works bool) float64 {
 	return share * float64(workers)
 }
 
-// Latency returns the time for a ring to exchange nothing.
+// Latency returns the time for a ring to exchange nothing. A hop already covers the latency of a fast network.
 func Latency(gpus, nodes int, network time.Duration) float64 {
-	return 2*float64(gpus-1)*hop.Seconds() + 2*float64(nodes-1)*network.Seconds()
+	return 2*float64(gpus-1)*hop.Seconds() + 2*float64(nodes-1)*max(network-hop, 0).Seconds()
 }
