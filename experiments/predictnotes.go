@@ -42,8 +42,8 @@ func speedAssumptions(c *models.Cluster, job *perf.Job, gpus []*models.GPUType, 
 	for _, t := range gpus {
 		basis, _ := job.Model.Basis(t, job.Batch, job.Precision)
 		add(true, "The speed of one %s is %s.", t.Name, basis)
-		add(t.Tensor > 0 && job.Precision == perf.FP32, "At fp32 the tensor cores of a %s stand idle. For them, pass --precision mixed.", t.Name)
-		add(t.Tensor == 0 && job.Precision == perf.Mixed, "A %s has no tensor cores, so it trains at fp32.", t.Name)
+		add(t.Tensor > 0 && job.Precision == perf.FP32, "At fp32 no tensor cores are used, not even as TF32, so expect more of most software. For them, pass --precision mixed.")
+		add(t.Tensor == 0 && job.Precision == perf.Mixed, "The %s has no tensor cores, so it trains at fp32.", t.Name)
 	}
 	add(true, "The losses on several GPUs are fitted to measurements of 2016 to 2019, on K80 and P100.")
 	network := c.NetworkOrDefault()

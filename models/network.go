@@ -1,6 +1,9 @@
 package models
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Network is the adapters' link and the fabric that joins them: one switch, or a tree of two levels.
 type Network struct {
@@ -101,10 +104,10 @@ func (c *Cluster) Leaves() (leafOf []int, uplinks []Bandwidth) {
 	for node, leaf := range leafOf {
 		uplinks[leaf] += Bandwidth(c.Nodes[node].adapters()) * network.Bandwidth / Bandwidth(network.Oversubscription)
 	}
+	// Leaves are built alike, so one that is partly filled has the uplink of the fullest.
+	widest := slices.Max(uplinks)
 	for leaf := range uplinks {
-		if uplinks[leaf] == 0 { // a later switch lists all its nodes again
-			uplinks[leaf] = network.Bandwidth
-		}
+		uplinks[leaf] = widest
 	}
 	return leafOf, uplinks
 }

@@ -95,7 +95,7 @@ func (m *Model) CheckFits(gpu *models.GPUType, batch int, p Precision) error {
 	if most == 0 {
 		fix = "no batch fits, so choose a GPU with more memory"
 	}
-	return fmt.Errorf("batch %d of %s needs about %.1f GiB of GPU memory, and a %s has %s: %s",
+	return fmt.Errorf("batch %d of %s needs about %.1f GiB of GPU memory, and one %s has %s: %s",
 		batch, m.Name, (fixed+each*float64(batch))/float64(models.GiB), gpu.Name, gpu.Memory, fix)
 }
 

@@ -46,6 +46,7 @@ type Plan struct {
 	machine *Machine
 	hosts   []host
 	terms   step.Terms
+	slowest *models.GPUType
 	// computing is the energy, in joules above idle, of a step.
 	computing float64
 	idle      models.Watts
@@ -109,7 +110,9 @@ func (p *Plan) compute(parts []Part) error {
 			last, alone = gpu, slowdown*job.Model.Alone(gpu, job.Batch, job.Precision)
 		}
 		h.oldNVLink = gpu.NVLink > 0 && gpu.Tensor == 0 && len(c.Nodes[part.Node].GPUs) == 1
-		p.terms.Compute, p.terms.GPUs = max(p.terms.Compute, alone), p.terms.GPUs+count
+		if p.terms.GPUs += count; alone > p.terms.Compute {
+			p.terms.Compute, p.slowest = alone, gpu
+		}
 		p.idle += models.Watts(count) * gpu.IdlePower
 		p.computing += count * alone * max(float64(gpu.BusyPower)*float64(gpu.PowerLimit)-float64(gpu.IdlePower), 0)
 	}

@@ -19,17 +19,12 @@ func (p *Plan) Rate() Rate {
 		step.Straggle: 0.6, step.Inside: 0.6, step.Between: 0.6, step.Traffic: 0.15, step.Hop: 1, step.Tail: 0.5,
 		step.Crowd: 3, step.Decode: 0.4, step.Contend: 0.7, step.Fetch: 0.7,
 	}
-	for _, h := range p.hosts {
-		for _, g := range p.machine.cluster.Nodes[h.node].GPUs {
-			_, doubt := p.Job.Model.Basis(g.Type, p.Job.Batch, p.Job.Precision)
-			doubts[step.Compute] = max(doubts[step.Compute], doubt)
-		}
-	}
+	_, doubts[step.Compute] = p.Job.Model.Basis(p.slowest, p.Job.Batch, p.Job.Precision)
 	var root [step.Quantities]step.Factors
 	for q, doubt := range doubts {
 		root[q][q] = doubt
 	}
-	short, long := p.terms.Range(&step.Factors{}, &root, 1)
+	short, long := p.terms.Range(&step.Factors{}, &root, 0)
 	mid := p.Samples / p.Step.Seconds()
 	return Rate{mid, min(p.Samples/long, mid), p.Samples / short}
 }
@@ -68,7 +63,12 @@ func (m *Machine) gpu(p Part) *models.GPUType { return m.cluster.Nodes[p.Node].G
 
 // candidates lists the GPUs that could train job, the fastest and the fullest first. tooSmall says why some could not.
 func (m *Machine) candidates(job *Job, accepts func(int, *models.GPUType) bool) (all []Part, gpus int, tooSmall error) {
-	alone, onLeaf := map[*models.GPUType]float64{}, map[int]int{}
+	type pool struct {
+		leaf int
+		gpu  string
+	}
+	poolOf := func(p Part) pool { return pool{m.nodes[p.Node].leaf, m.gpu(p).Name} }
+	alone, sizes := map[*models.GPUType]float64{}, map[pool]int{}
 	for i := range m.cluster.Nodes {
 		for group, g := range m.cluster.Nodes[i].GPUs {
 			if accepts != nil && !accepts(i, g.Type) {
@@ -82,13 +82,12 @@ func (m *Machine) candidates(job *Job, accepts func(int, *models.GPUType) bool) 
 			}
 			if !math.IsInf(alone[g.Type], 1) {
 				all, gpus = append(all, Part{Node: i, Group: group, GPUs: g.Count}), gpus+g.Count
-				onLeaf[m.nodes[i].leaf] += g.Count
+				sizes[poolOf(all[len(all)-1])] += g.Count
 			}
 		}
 	}
 	slices.SortStableFunc(all, func(a, b Part) int {
-		leafA, leafB := m.nodes[a.Node].leaf, m.nodes[b.Node].leaf
-		return cmp.Or(cmp.Compare(alone[m.gpu(a)], alone[m.gpu(b)]), b.GPUs-a.GPUs, onLeaf[leafB]-onLeaf[leafA], leafA-leafB)
+		return cmp.Or(cmp.Compare(alone[m.gpu(a)], alone[m.gpu(b)]), b.GPUs-a.GPUs, sizes[poolOf(b)]-sizes[poolOf(a)], poolOf(a).leaf-poolOf(b).leaf)
 	})
 	return all, gpus, tooSmall
 }

@@ -65,7 +65,7 @@ func (m *Model) Basis(gpu *models.GPUType, batch int, p Precision) (origin model
 		return models.Origin{Kind: models.Assumed, Source: "a share of the peak rate, since no speed is known at " + string(p.on(gpu)) + " precision"}, fromPeak
 	}
 	origin = known.Origin
-	origin.Source = strings.TrimSuffix(fmt.Sprintf("%.5g samples/s on a %s at batch %d (%s)", known.Rate, known.GPU.Name, known.Batch, origin.Source), " ()")
+	origin.Source = strings.TrimSuffix(fmt.Sprintf("%.5g samples/s on one %s at batch %d (%s)", known.Rate, known.GPU.Name, known.Batch, origin.Source), " ()")
 	otherGPU := math.Log(m.perSample(known.GPU, m.Precision) / m.perSample(gpu, p))
 	otherBatch := math.Log(m.fromPeak(gpu, batch, p) / float64(batch) / m.fromPeak(gpu, known.Batch, p) * float64(known.Batch))
 	if known.GPU.Name != gpu.Name || otherGPU != 0 || known.Batch != batch {

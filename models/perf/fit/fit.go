@@ -28,7 +28,7 @@ type Fit struct {
 	logs       []float64
 	// curvature is that of the loss at logs, and so the inverse of their covariance.
 	curvature mat.Cholesky
-	// noise scales the scatter of a measurement, for rows that are noisier than usual.
+	// noise is the deviation of a measurement beyond step.Scatter. It is zero for rows as clean as the public ones.
 	noise float64
 	// models and gpus are the names in the rows.
 	models, gpus map[string]bool
@@ -54,7 +54,7 @@ func New(rows []Row, catalog perf.Catalog) (*Fit, error) {
 	if len(rows) == 0 {
 		return nil, errors.New("there are no rows to fit")
 	}
-	f := &Fit{catalog: catalog, noise: 1, index: map[effect]int{}, models: map[string]bool{}, gpus: map[string]bool{}}
+	f := &Fit{catalog: catalog, index: map[effect]int{}, models: map[string]bool{}, gpus: map[string]bool{}}
 	data := make([]measured, len(rows))
 	for i, r := range rows {
 		if err := r.check(); err != nil {
@@ -64,19 +64,36 @@ func New(rows []Row, catalog perf.Catalog) (*Fit, error) {
 		}
 		f.models[r.lower().Model], f.gpus[r.lower().GPU] = true, true
 		data[i] = measured{point: newPoint(r, catalog), time: math.Log(float64(r.GPUs) * float64(r.Batch) / r.Rate)}
-		for _, u := range data[i].uses {
-			if _, seen := f.index[u.effect]; !seen {
-				f.index[u.effect], f.deviations = len(f.deviations), append(f.deviations, u.deviation)
-			}
-			data[i].at = append(data[i].at, f.index[u.effect])
-		}
 	}
+	f.data = data
+	f.number()
 	if len(f.deviations) > mostEffects {
 		return nil, errors.New("there are too many different systems, models and batches to fit at once: keep the systems that are like those to be predicted")
 	}
 	f.logs = make([]float64, len(f.deviations))
-	f.data = data
 	return f, f.solve(data)
+}
+
+// number places the effects, the rarest first: the curvature's factor then stays mostly zero, which gonum skips.
+func (f *Fit) number() {
+	var uses []use
+	rows := map[effect]int{}
+	for i := range f.data {
+		for _, u := range f.data[i].uses {
+			if rows[u.effect]++; rows[u.effect] == 1 {
+				uses = append(uses, u)
+			}
+		}
+	}
+	slices.SortStableFunc(uses, func(a, b use) int { return rows[a.effect] - rows[b.effect] })
+	for at, u := range uses {
+		f.index[u.effect], f.deviations = at, append(f.deviations, u.deviation)
+	}
+	for i := range f.data {
+		for _, u := range f.data[i].uses {
+			f.data[i].at = append(f.data[i].at, f.index[u.effect])
+		}
+	}
 }
 
 // Misses returns the rows whose step time the fit misses by more than a quarter, the worst first.
@@ -96,12 +113,22 @@ func (f *Fit) Misses() (rows []int) {
 // among the explanations, and end as those of Student's t, so that one wrong row cannot drag the rest.
 // The pull of a first guess fades in the same way, once rows show that it is far out.
 func (f *Fit) solve(data []measured) error {
-	const freedom, mostRounds, settled = 8, 60, 0.02
-	const usualMiss = 0.45 // the median, in units of step.Scatter, above which rows are noisier than the public ones
+	const freedom, mostRounds, settled, mostNoise = 8, 80, 0.1, 0.2
+	const usualMiss = 0.55 // the median miss of a fitted row, in deviations: a little below a normal draw's 0.67
 	n := len(f.logs)
 	curvature, slope, move := mat.NewSymDense(n, nil), make([]float64, n), mat.NewVecDense(n, nil)
 	weights, pulls, slack := make([]float64, len(data)), make([]float64, n), 0.3
+	// Only the slower of two links has a slope, so a link that begins as the faster would never be found slow.
+	// The first rounds therefore add the two.
+	exact := data
+	data = slices.Clone(exact)
+	for i := range data {
+		data[i].terms.Staged = true
+	}
 	for range mostRounds {
+		if slack < 0.1 {
+			data = exact
+		}
 		curvature.Zero()
 		for i, d := range f.deviations {
 			pulls[i] = (freedom + 1) / (freedom*d*d + f.logs[i]*f.logs[i])
@@ -115,9 +142,11 @@ func (f *Fit) solve(data []measured) error {
 			time, gradient := d.differentiate(factors)
 			scatter := step.Scatter(d.terms.GPUs, d.time-math.Log(d.terms.Compute)-factors[step.Compute])
 			if d.terms.GPUs > 1 {
-				misses = append(misses, math.Abs(d.time-time)/scatter)
+				// The noise that would make this row's miss a usual one.
+				miss := (d.time - time) / usualMiss
+				misses = append(misses, math.Sqrt(max(miss*miss-scatter*scatter, 0)))
 			}
-			scatter = f.noise*scatter + slack
+			scatter = math.Hypot(scatter, f.noise) + slack
 			if weights[i] = 1 / (scatter * scatter); d.terms.GPUs > 1 { // nothing could contradict a one-GPU row
 				weights[i] = (freedom + 1) / (freedom*scatter*scatter + (d.time-time)*(d.time-time))
 			}
@@ -129,15 +158,18 @@ func (f *Fit) solve(data []measured) error {
 				}
 			}
 		}
-		if slices.Sort(misses); len(misses) > 0 && slack < 0.05 {
-			f.noise = max(1, misses[len(misses)/2]/usualMiss)
+		if slices.Sort(misses); len(misses) > 0 && slack < 0.02 {
+			f.noise = min(misses[(len(misses)-1)/2], mostNoise)
 		}
 		if !f.curvature.Factorize(curvature) || f.curvature.SolveVecTo(move, mat.NewVecDense(n, slope)) != nil {
 			return errors.New("the rows cannot be fitted: check the units of their rates")
 		}
 		if gain := f.descend(data, weights, pulls, move.RawVector().Data); slack == 0 && gain < settled {
 			break
-		} else if slack /= 2.5; slack < 0.003 {
+		} else if slack > 0.1 && gain > 1 {
+			continue
+		}
+		if slack /= 2.5; slack < 0.003 {
 			slack = 0
 		}
 	}

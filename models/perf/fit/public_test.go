@@ -1,7 +1,6 @@
 package fit
 
 import (
-	"cmp"
 	"encoding/csv"
 	"fmt"
 	"math"
@@ -127,8 +126,9 @@ func TestSystemKnownByOneGPU(t *testing.T) {
 	assert.GreaterOrEqual(t, all.coverage(), 80.0)
 }
 
+// The catalog's one-GPU speeds come from some of these systems, so this flatters the fit.
 func TestSystemNeverSeen(t *testing.T) {
-	family := func(r Row) string { return cmp.Or(strings.Split(r.System, "-")[0], r.System) }
+	family := func(r Row) string { return strings.Split(r.System, "-")[0] }
 	all, _ := leaveOut(t, training(t), func(Row) bool { return true }, family)
 	t.Log(&all)
 	assert.Less(t, all.mean(), 20.0)
@@ -137,7 +137,8 @@ func TestSystemNeverSeen(t *testing.T) {
 
 // Piz Daint's MPI rows have no one-GPU point, and lose 45% between 16 and 128 nodes.
 func TestSystemThatSlowsBeyondSixteenNodes(t *testing.T) {
-	all, _ := leaveOut(t, training(t), func(r Row) bool { return r.GPUs > 1 && !scored(r) }, func(r Row) string { return fmt.Sprint(r.System[:min(9, len(r.System))], r.GPUs) })
+	bothTwins := func(r Row) string { return fmt.Sprint(strings.HasPrefix(r.System, "daint-mpi"), r.GPUs) }
+	all, _ := leaveOut(t, training(t), func(r Row) bool { return r.GPUs > 1 && !scored(r) }, bothTwins)
 	t.Log(&all)
 	assert.Less(t, all.mean(), 5.0)
 }

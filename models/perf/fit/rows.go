@@ -2,10 +2,11 @@ package fit
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"regexp"
+	"strconv"
 	"strings"
+	"sync"
 
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/models/perf"
@@ -52,11 +53,19 @@ type point struct {
 	newModel, newGPU bool
 }
 
+// standIn gives the first guesses for a model that is not in the catalog.
+var standIn = sync.OnceValue(func() *perf.Model {
+	m, _ := perf.Builtin().Find("resnet50") // it is built in
+	return m
+})
+
+var families = strings.NewReplacer("pascal", "p100", "volta", "v100")
+
 var chipName = regexp.MustCompile(`(?:^|[^a-z]|tesla)(k80|[pvah]100|h200)(?:$|[^0-9])`)
 
 // gpuPreset returns the preset for a name such as "Tesla P100-SXM2-16GB", or nil.
 func gpuPreset(name string) *models.GPUType {
-	m := chipName.FindStringSubmatch(strings.NewReplacer("pascal", "p100", "volta", "v100").Replace(name))
+	m := chipName.FindStringSubmatch(families.Replace(name))
 	if m == nil {
 		return nil
 	}
@@ -110,7 +119,7 @@ func newPoint(r Row, catalog perf.Catalog) point {
 	var p point
 	model, err := catalog.Find(r.Model)
 	if p.newModel = err != nil; p.newModel {
-		model, _ = perf.Builtin().Find("resnet50")
+		model = standIn()
 	} else {
 		r.Model = model.Name
 	}
@@ -144,8 +153,8 @@ func newPoint(r Row, catalog perf.Catalog) point {
 
 // addUses lists the effects on a row: for each quantity, what all rows share and how far a system may depart from that.
 func (p *point) addUses(r *Row, inNode int, unmeasured bool) {
-	add := func(quantity int, deviation float64, level string, key ...any) {
-		p.uses = append(p.uses, use{effect{quantity, level, fmt.Sprintf("%#v", key)}, deviation})
+	add := func(quantity int, deviation float64, level string, key ...string) {
+		p.uses = append(p.uses, use{effect{quantity, level, strings.Join(key, "\x00")}, deviation})
 	}
 	widen := func(wide bool, from, to float64) float64 {
 		if wide {
@@ -158,9 +167,9 @@ func (p *point) addUses(r *Row, inNode int, unmeasured bool) {
 	add(step.Compute, widen(p.newModel, 0.1, 3), "model", r.Model)
 	add(step.Compute, 0.1, "system", system)
 	add(step.Compute, widen(p.newModel || p.newGPU || unmeasured, 0.05, 0.3), "system and model", system, r.Model)
-	add(step.Compute, widen(p.newModel, 0.04, 0.3), "batch", system, r.Model, r.Batch)
+	add(step.Compute, widen(p.newModel, 0.04, 0.3), "batch", system, r.Model, strconv.Itoa(r.Batch))
 	if r.Real {
-		add(step.Compute, 0.02, "data", system, r.Model, r.Batch)
+		add(step.Compute, 0.02, "data", system, r.Model, strconv.Itoa(r.Batch))
 		add(step.Decode, 0.5, "all")
 		add(step.Decode, widen(p.newModel, 0.05, 2), "model", r.Model)
 		add(step.Decode, 0.4, "system", system)

@@ -57,7 +57,7 @@ var draws = sync.OnceValue(func() (all [500][Quantities + 1]float64) {
 })
 
 // Range returns the times between which the step lies nine times in ten, if the factors are normal about
-// mean with the covariance root x root'. noise scales the Scatter. It always holds the time at mean.
+// mean with the covariance root x root'. noise adds to the Scatter. It always holds the time at mean.
 func (t Terms) Range(mean *Factors, root *[Quantities]Factors, noise float64) (short, long float64) {
 	var times []float64
 	for _, draw := range draws() {
@@ -68,7 +68,7 @@ func (t Terms) Range(mean *Factors, root *[Quantities]Factors, noise float64) (s
 			}
 		}
 		seconds := t.Seconds(&f)
-		times = append(times, seconds*math.Exp(draw[Quantities]*noise*Scatter(t.GPUs, math.Log(seconds/t.Compute)-f[Compute])))
+		times = append(times, seconds*math.Exp(draw[Quantities]*math.Hypot(noise, Scatter(t.GPUs, math.Log(seconds/t.Compute)-f[Compute]))))
 	}
 	slices.Sort(times)
 	middle := t.Seconds(mean)

@@ -70,12 +70,15 @@ func (t *Terms) Parts() Parts {
 }
 
 // excess returns by how much the soft maximum of a and b exceeds a, which must be above zero.
-func excess(a, b, sharpness float64) float64 {
+func excess(a, b float64, sharpness int) float64 {
 	if b == 0 {
 		return 0
 	}
-	high, low := max(a, b), min(a, b)
-	return high*math.Pow(1+math.Pow(low/high, sharpness), 1/sharpness) - a
+	high, power := max(a, b), 1.0
+	for range sharpness {
+		power *= min(a, b) / high
+	}
+	return high*math.Exp(math.Log(1+power)/float64(sharpness)) - a
 }
 
 // Ring returns the bytes that each of n members of a ring sends for each byte that they all-reduce.
