@@ -85,6 +85,7 @@ func PredictFit(measuredPath, pointsPath, decimal string, catalog perf.Catalog) 
 // fittable returns the rows that have a rate and are not marked as outliers, and says what it left out.
 func fittable(f *trainingfile.File, catalog perf.Catalog) (rows []fit.Row, notes []string) {
 	var outliers, empty int
+	systems := map[string]bool{}
 	for _, r := range f.Rows {
 		switch {
 		case r.Outlier:
@@ -92,13 +93,14 @@ func fittable(f *trainingfile.File, catalog perf.Catalog) (rows []fit.Row, notes
 		case r.Rate == 0:
 			empty++
 		default:
-			rows = append(rows, r.Row)
+			rows, systems[strings.ToLower(r.System)] = append(rows, r.Row), true
 			note := fmt.Sprintf("the model %q is not in the catalog, so its size is fitted too", r.Model)
 			if _, err := catalog.Find(r.Model); err != nil && !slices.Contains(notes, note) {
 				notes = append(notes, note)
 			}
 		}
 	}
-	first := fmt.Sprintf("fitted %s; skipped %d noted as outliers and %d without a rate", quantity.Plural(len(rows), "row"), outliers, empty)
+	first := fmt.Sprintf("fitted %s of %s; skipped %d noted as outliers and %d without a rate",
+		quantity.Plural(len(rows), "row"), quantity.Plural(len(systems), "system"), outliers, empty)
 	return rows, append([]string{first}, notes...)
 }

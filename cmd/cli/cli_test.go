@@ -143,7 +143,7 @@ func TestDocumentedCommands(t *testing.T) {
 
 func TestHelpExamples(t *testing.T) {
 	dir, _ := checkout(t)
-	for _, command := range []string{"", "generate", "inspect", "run", "convert"} {
+	for _, command := range []string{"", "generate", "inspect", "run", "convert", "predict"} {
 		_, examples, _ := strings.Cut(shell(t, dir, "dryrack "+command+" --help"), "Examples:\n")
 		examples, _, _ = strings.Cut(examples, "\n\n")
 		require.NotEmpty(t, examples, command)

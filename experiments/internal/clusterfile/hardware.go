@@ -31,6 +31,11 @@ func fieldsOf(v yamlfile.Value, figures []models.Figure, others ...string) map[s
 // override sets the figures that v gives, each as a value or as {value, origin, source}, and returns v's fields.
 func override(v yamlfile.Value, figures []models.Figure, others ...string) map[string]yamlfile.Value {
 	f := fieldsOf(v, figures, others...)
+	for _, entry := range v.Entries() {
+		if !entry.Given() {
+			entry.Fail("%s has no value: give one, or leave it out", entry.Key())
+		}
+	}
 	shared := Origin(f, models.Origin{Kind: models.Given})
 	for _, figure := range figures {
 		value, origin := f[figure.Key], shared

@@ -69,14 +69,13 @@ func read(name string, t *table.Table, names []string, measured bool) (*File, er
 	} {
 		c[key] = t.Column(key)
 	}
-	for _, key := range []string{"gpu", "model", "batch_per_gpu", "gpus"} {
-		t.Require(c[key])
-	}
-	if t.Require(c["nodes"], c["gpus_per_node"]); measured {
-		t.Require(c["images_per_s"])
+	for _, key := range []string{"gpu", "model", "batch_per_gpu", "gpus", "nodes", "images_per_s"} {
+		if optional := key == "nodes" && c["gpus_per_node"].Present() || key == "images_per_s" && !measured; !optional && !c[key].Present() {
+			t.Fail("there is no column %s: add it, or correct its name", key)
+		}
 	}
 	file := &File{Name: name, Unused: t.Unused()}
-	columns := file.layOut(t, names, c)
+	columns := file.layOut(names, c)
 	count := func(key string) int {
 		n := t.Count(c[key], most)
 		if n == 0 {
@@ -118,7 +117,7 @@ func read(name string, t *table.Table, names []string, measured bool) (*File, er
 			}
 		}
 		for _, column := range columns {
-			r.cells = append(r.cells, t.Text(column))
+			r.cells = append(r.cells, t.TextAt(column))
 		}
 		file.Rows = append(file.Rows, r)
 	}
@@ -126,15 +125,15 @@ func read(name string, t *table.Table, names []string, measured bool) (*File, er
 }
 
 // layOut sets the header to be written, which is the table's with any result column that it lacks, and returns its columns.
-func (f *File) layOut(t *table.Table, names []string, known map[string]table.Column) (columns []table.Column) {
-	for _, name := range names {
+func (f *File) layOut(names []string, known map[string]table.Column) (columns []int) {
+	for i, name := range names {
 		if name = strings.TrimSpace(name); name != "" {
-			f.header, columns = append(f.header, name), append(columns, t.Column(name))
+			f.header, columns = append(f.header, csvout.Unguard(name)), append(columns, i)
 		}
 	}
 	for i, name := range []string{"images_per_s", "low", "high"} {
-		if f.results[i] = slices.Index(columns, known[name]); f.results[i] < 0 {
-			f.results[i], f.header, columns = len(columns), append(f.header, name), append(columns, known[name])
+		if f.results[i] = slices.Index(columns, known[name].Index()); !known[name].Present() {
+			f.results[i], f.header, columns = len(columns), append(f.header, name), append(columns, -1)
 		}
 	}
 	return columns

@@ -118,7 +118,7 @@ func (f *Fit) solve(data []measured) error {
 	n := len(f.logs)
 	curvature, slope, move := mat.NewSymDense(n, nil), make([]float64, n), mat.NewVecDense(n, nil)
 	weights, pulls, slack := make([]float64, len(data)), make([]float64, n), 0.3
-	// Only the slower of two links has a slope, so a link that begins as the faster would never be found slow.
+	// The faster of two links has little slope, so a link that begins as the faster would never be found slow.
 	// The first rounds therefore add the two.
 	exact := data
 	data = slices.Clone(exact)
@@ -166,7 +166,7 @@ func (f *Fit) solve(data []measured) error {
 		}
 		if gain := f.descend(data, weights, pulls, move.RawVector().Data); slack == 0 && gain < settled {
 			break
-		} else if slack > 0.1 && gain > 1 {
+		} else if slack > 0.1 && gain > 10 {
 			continue
 		}
 		if slack /= 2.5; slack < 0.003 {

@@ -110,7 +110,8 @@ func seconds(r Row) float64 { return float64(r.GPUs*r.Batch) / r.Rate }
 
 // compare fits the rows for which use is true and scores those for which test is, among the rows on several GPUs that
 // have a one-GPU row. The forms of three parameters are fitted to each system, by least squares in logarithms.
-func compare(t *testing.T, rows []Row, use, test func(i int) bool) (whole, three, simple score) {
+func compare(t *testing.T, rows []Row, use, test func(i int) bool) (whole, simple score) {
+	var three score
 	type series struct {
 		system string
 		batch  int
@@ -158,7 +159,7 @@ func compare(t *testing.T, rows []Row, use, test func(i int) bool) (whole, three
 		}
 	}
 	t.Logf("predict --fit: %v\nours with three parameters: %v\nsimple model: %v", &whole, &three, &simple)
-	return whole, three, simple
+	return whole, simple
 }
 
 // beatsSimple checks the errors on the fitted rows, as the simple model's were given. Since the fit has more
@@ -171,12 +172,12 @@ func beatsSimple(t *testing.T, rows []Row) {
 		kept[i] = !held(i)
 	}
 	t.Run("fitted", func(t *testing.T) {
-		whole, _, simple := compare(t, rows, all, all)
+		whole, simple := compare(t, rows, all, all)
 		assert.LessOrEqual(t, quantile(0.5, whole.errors), min(6, quantile(0.5, simple.errors)))
 		assert.LessOrEqual(t, quantile(0.9, whole.errors), min(20, quantile(0.9, simple.errors)))
 	})
 	t.Run("unseen", func(t *testing.T) {
-		whole, _, simple := compare(t, rows, func(i int) bool { return kept[i] }, held)
+		whole, simple := compare(t, rows, func(i int) bool { return kept[i] }, held)
 		assert.LessOrEqual(t, whole.mean(), simple.mean())
 	})
 }

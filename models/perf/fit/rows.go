@@ -130,7 +130,7 @@ func newPoint(r Row, catalog perf.Catalog) point {
 	inNode, gradient := (r.GPUs+r.Nodes-1)/r.Nodes, float64(model.Gradient())
 	p.terms = step.Terms{
 		GPUs: float64(r.GPUs), Nodes: float64(r.Nodes), Compute: model.Alone(gpu, r.Batch, model.Precision),
-		Straggle: 0.03, Tail: 0.06, Crowd: 0.02, Contend: 1, Latency: step.Latency(r.GPUs, r.Nodes, 0), Staged: strings.HasPrefix(r.Sync, "ps"),
+		Rounded: true, Straggle: 0.03, Tail: 0.06, Crowd: 0.02, Contend: 1, Latency: step.Latency(r.GPUs, r.Nodes, 0), Staged: strings.HasPrefix(r.Sync, "ps"),
 	}
 	inside, between := step.Ring(r.GPUs), step.Ring(r.GPUs)
 	if p.terms.Staged {

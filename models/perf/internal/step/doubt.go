@@ -41,7 +41,7 @@ func Scatter(gpus, loss float64) float64 {
 	if gpus == 1 {
 		return 0.003
 	}
-	return math.Hypot(0.013, 0.12*min(math.Abs(loss), 0.5))
+	return math.Hypot(0.015, 0.12*min(math.Abs(loss), 0.5))
 }
 
 // draws are standard normal, in mirrored pairs, and the same in every run. The last of each is for the scatter.

@@ -11,8 +11,8 @@ import (
 const (
 	// backward is the share of the computing behind which gradients can travel.
 	backward = 2.0 / 3
-	// overlapSharpness and inputSharpness are the exponents of the two soft maxima.
-	overlapSharpness, inputSharpness = 6, 4
+	// The exponents of the soft maxima.
+	overlapSharpness, inputSharpness, linkSharpness = 6, 4, 4
 	// crowdedFrom is the number of nodes beyond which one measured system slowed sharply.
 	crowdedFrom = 16
 	// hop is the software's time for each stage of an exchange, fitted to DeepBench's small all-reduces.
@@ -30,6 +30,8 @@ type Terms struct {
 	// Staged says that they do one after the other, as with parameter servers.
 	Inside, Between, Latency float64
 	Staged                   bool
+	// Rounded takes a soft maximum of the two, so that a fit has a slope in both.
+	Rounded bool
 	// Tail is the odds that a gradient is ready too late to be hidden.
 	Tail float64
 	// Crowd is the loss for each doubling of nodes beyond crowdedFrom.
@@ -50,6 +52,8 @@ func (p Parts) Total() float64 { return p.Compute + p.Network + p.Input + p.Stor
 func (t *Terms) Exchange() float64 {
 	if t.Staged {
 		return t.Inside + t.Between + t.Latency
+	} else if t.Rounded {
+		return t.Inside + excess(t.Inside, t.Between, linkSharpness) + t.Latency
 	}
 	return max(t.Inside, t.Between) + t.Latency
 }
@@ -69,7 +73,7 @@ func (t *Terms) Parts() Parts {
 	return Parts{compute, synced - compute, decoded - synced, excess(decoded, t.Fetch, inputSharpness)}
 }
 
-// excess returns by how much the soft maximum of a and b exceeds a, which must be above zero.
+// excess returns by how much the soft maximum of a and b exceeds a.
 func excess(a, b float64, sharpness int) float64 {
 	if b == 0 {
 		return 0
