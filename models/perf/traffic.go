@@ -4,7 +4,7 @@ import (
 	"dryrack.example/dryrack/models/perf/internal/step"
 )
 
-// Figures fitted to the public measurements of training. docs/hardware.md says how.
+// Figures rounded from fits to the public measurements of training. docs/hardware.md gives the origin of each.
 const (
 	straggle, tail, contend = 0.028, 0.06, 0.65
 	// crowd is not seen on most systems, so it enters only the range.
