@@ -1,0 +1,197 @@
+package balancer
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"dryrack.example/dryrack/models"
+	"dryrack.example/dryrack/sim/device"
+)
+
+// feeder keeps one GPU's link and multiprocessors busy with its pieces, within its memory. It issues waves: one
+// sub-task for each kernel that fits on the GPU at once, each wave on a group of streams of its own.
+type feeder struct {
+	*crew
+	gpu   int
+	lanes int
+	order device.Order
+	// launch and latency are the GPU's, in seconds.
+	launch, latency float64
+
+	// own is its pieces. Those early in it stay on the GPU longest.
+	own []int
+	// mixed says that own was shuffled, and streaming that it does not fit in reserved.
+	mixed, streaming bool
+	reserved         models.Bytes
+	// slack is the memory for what sub-tasks make, once all the input is in. Of the carried data, kept is on the GPU and keep may be.
+	slack, kept, keep float64
+
+	// warm pieces are on the GPU and cold ones are not.
+	warm, cold batch
+	waves      []wave
+	// flying is the bytes of input in the waves.
+	flying float64
+	// warmFirst says that computing, and not copying, is what the iteration waits for.
+	warmFirst bool
+	// delivery is the seconds that a cold byte takes to arrive.
+	delivery float64
+}
+
+// batch is the warm or the cold pieces of an iteration.
+type batch struct {
+	// left is those not yet issued, of total, and done those that ran and are still on the GPU.
+	left, done, store []int
+	total             int
+	// each is the pieces in a wave, and waves those in flight.
+	each, waves int
+}
+
+type wave struct {
+	of      *batch
+	running int
+}
+
+func (f *feeder) start(c *crew, gpu int) {
+	g := c.gpus[gpu]
+	streams := cmp.Or(c.Streams, max(8, 4*g.Lanes))
+	*f = feeder{crew: c, gpu: gpu, lanes: min(g.Lanes, streams), launch: g.Type.LaunchCost.Seconds(), latency: g.Type.CopyLatency.Seconds()}
+	f.waves = make([]wave, streams/f.lanes)
+	if c.Reorder && streams > g.Type.WorkQueues {
+		f.order = device.BreadthFirst
+	}
+}
+
+// grain returns the bytes whose kernels take as long as the host takes to launch a wave.
+func (f *feeder) grain() float64 {
+	return f.gpus[f.gpu].Speed * f.launch * float64(f.task.Kernels*f.lanes)
+}
+
+// wants returns the memory, beside the state, in which a share runs at full speed.
+func (f *feeder) wants(share float64) float64 {
+	working := share
+	if f.Split {
+		working = min(share, max(share/8, 16*f.grain(), float64(4*f.lanes)*float64(f.piece)))
+	}
+	return share*(1+f.task.Carried) + working*f.task.Intermediate
+}
+
+func (f *feeder) reserve(r *device.Run, margin float64) {
+	if f.reserved = 0; len(f.own) > 0 {
+		// Each piece's needs are rounded up to a byte.
+		want := f.wants(float64(len(f.own))*float64(f.piece)*margin) + 2*margin*float64(len(f.own))
+		f.reserved = min(f.task.State+models.Bytes(min(want, 1<<61))+1, r.Available(f.gpu))
+		f.reserved = max(f.reserved, r.Used(f.gpu))
+	}
+	r.Reserve(f.gpu, f.reserved)
+}
+
+// lineUp sorts the pieces into warm and cold, and returns what they ask of the GPU.
+func (f *feeder) lineUp(r *device.Run) (l load) {
+	share := float64(len(f.own)) * float64(f.piece)
+	f.slack = float64(f.reserved-f.task.State) - share
+	working := min(share, 2*max(float64(f.lanes)*float64(f.piece), 1.25*f.grain())) * f.made()
+	f.streaming = len(f.own) > 0 && f.slack < working
+	if f.keep = 0; f.Free {
+		f.keep = f.slack - (f.wants(share) - share*(1+f.task.Carried))
+		if f.keep < share*f.task.Carried {
+			f.keep -= max(share/16*f.task.Carried, working)
+		}
+	}
+	f.slack = max(f.slack, working)
+	if f.streaming && !f.mixed && r.Iteration() > 0 {
+		f.own, f.mixed = mix(f.own), true
+	}
+	warm, cold := f.warm.store[:0], f.cold.store[:0]
+	for _, p := range f.own {
+		// Under LRU, a scan that does not fit has evicted each piece before it comes round again.
+		if f.streaming && !f.Cache && r.Holder(p) == f.gpu {
+			r.Evict(p)
+		}
+		if r.Holder(p) == f.gpu {
+			warm = append(warm, p)
+			continue
+		}
+		if cold = append(cold, p); !r.Near(p, f.gpu) {
+			l.sent += float64(f.piece)
+		}
+	}
+	if f.streaming { // what is to be evicted runs first
+		slices.Reverse(warm)
+	}
+	f.warm = batch{left: warm, store: warm, done: f.warm.done[:0], total: len(warm)}
+	f.cold = batch{left: cold, store: cold, done: f.cold.done[:0], total: len(cold)}
+	l.work, l.copied = share, float64(len(cold))*float64(f.piece)
+	if r.Iteration() > 0 {
+		l.copied += max(share*f.task.Carried-f.kept, 0)
+	}
+	return l
+}
+
+// mix reorders pieces by steps of the golden ratio, so that a stretch of costly input cannot stall the pipeline.
+func mix(pieces []int) []int {
+	const run = 4 // neighbours go in one copy
+	runs := slices.Collect(slices.Chunk(pieces, min(run, max(len(pieces)/512, 1))))
+	step := int(0.618 * float64(len(runs)))
+	for step > 1 && gcd(step, len(runs)) != 1 {
+		step--
+	}
+	mixed := make([]int, 0, len(pieces))
+	for i := range runs {
+		mixed = append(mixed, runs[int64(i)*int64(max(step, 1))%int64(len(runs))]...)
+	}
+	return mixed
+}
+
+func gcd(a, b int) int {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
+}
+
+// size chooses the size of the waves, given how long the copies will take in all.
+func (f *feeder) size(l load, delivery float64) {
+	computing := l.work / f.gpus[f.gpu].Speed
+	n := f.waveCount(l, computing, delivery)
+	f.warmFirst, f.delivery = computing > delivery, delivery/max(l.copied, 1)
+	for _, b := range []*batch{&f.warm, &f.cold} {
+		b.each = (b.total + n - 1) / n
+		if b == &f.warm { // waves much smaller than cold ones would only cost launches
+			b.each = max(b.each, min(b.total, int(2*f.grain()/float64(f.piece))))
+		}
+		if f.streaming && f.Split {
+			fits := float64(f.reserved-f.task.State) / (1 + f.made()) / float64(f.piece)
+			b.each = min(b.each, max(int(fits)/len(f.waves), f.lanes))
+		}
+	}
+}
+
+// waveCount returns the number of waves that hides most of the copying, or of the computing, behind the other.
+func (f *feeder) waveCount(l load, computing, delivery float64) int {
+	spills := f.made() > 0 && (!f.Free || f.keep < l.work*f.task.Carried)
+	if !f.Split || l.copied == 0 && !spills {
+		return 1
+	}
+	if spills {
+		delivery = max(delivery, l.work*f.made()/float64(f.gpus[f.gpu].CopyRate))
+	}
+	calls := float64((f.task.Kernels + 1) * f.lanes)
+	if l.copied < l.work {
+		calls *= 2
+	}
+	n := min(max(computing, delivery)/(2*calls*f.launch), float64(max(64, 1024/len(f.gpus)/f.lanes)))
+	// Each copy adds its latency to the link's time.
+	latency := f.latency * float64(f.lanes)
+	spare := max(computing-delivery, 0) / 2
+	if l.sent > 0 {
+		spare = max(spare, (delivery-l.copied/float64(f.gpus[f.gpu].CopyRate))/4)
+	}
+	if latency > 0 {
+		n = min(n, max(math.Sqrt(min(computing, delivery)/latency), (delivery/200+spare)/latency))
+	}
+	if !(n >= 1) {
+		return 1
+	}
+	return int(n)
+}
