@@ -33,8 +33,16 @@ func WithPolicy(entry policies.Entry) Option {
 	}
 }
 
+// WithBalancer makes a balancer available to --balancer. It takes the place of a built-in one of the same name.
+func WithBalancer(entry policies.BalancerEntry) Option {
+	return func(a *app) {
+		a.balancers = append(slices.DeleteFunc(a.balancers, func(e policies.BalancerEntry) bool { return e.Name == entry.Name }), entry)
+	}
+}
+
 type app struct {
-	policies []policies.Entry
+	policies  []policies.Entry
+	balancers []policies.BalancerEntry
 	// working is set once the command line has been understood, after which an error is no longer one of usage.
 	working bool
 }
@@ -43,7 +51,7 @@ type app struct {
 // 0 when done, 1 for bad input or a failed run, 2 for wrong usage.
 func Main(options ...Option) int {
 	tuneCollector()
-	a := &app{policies: policies.Builtin()}
+	a := &app{policies: policies.Builtin(), balancers: policies.Balancers()}
 	for _, option := range options {
 		option(a)
 	}

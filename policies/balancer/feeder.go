@@ -92,7 +92,7 @@ func (f *feeder) lineUp(r *device.Run) (l load) {
 	f.slack = float64(f.reserved-f.task.State) - share
 	working := min(share, 2*max(float64(f.lanes)*float64(f.piece), 1.25*f.grain())) * f.made()
 	f.streaming = len(f.own) > 0 && f.slack < working
-	if f.keep = 0; f.Free {
+	if f.keep = 0; f.Free && f.Affinity {
 		f.keep = f.slack - (f.wants(share) - share*(1+f.task.Carried))
 		if f.keep < share*f.task.Carried {
 			f.keep -= max(share/16*f.task.Carried, working)

@@ -1,0 +1,96 @@
+package chart
+
+import (
+	"fmt"
+	"io"
+)
+
+// Lines is a chart of lines. Each differs from the others in colour and in marker, so it also prints in grey.
+type Lines struct {
+	// Note stands below the chart, for sources and assumptions.
+	Title, Note string
+	X, Y        Axis
+	Series      []Line
+}
+
+// Line is a series of points, joined in order. It breaks at a point that cannot be shown, such as NaN.
+type Line struct {
+	Name   string
+	Points []Point
+	// Reference draws it dashed, grey and without markers, as for an ideal or a bound.
+	Reference bool
+}
+
+// Point is a point of a Line. If Low is below High, that range is drawn round Y.
+type Point struct{ X, Y, Low, High float64 }
+
+// Write writes the chart as SVG.
+func (l Lines) Write(to io.Writer) error {
+	const height = 320
+	var xs, ys []float64
+	var names []string
+	for _, line := range l.Series {
+		names = append(names, line.Name)
+		for _, p := range line.Points {
+			if xs, ys = append(xs, p.X), append(ys, p.Y); p.Low < p.High {
+				ys = append(ys, p.Low, p.High)
+			}
+		}
+	}
+	c, x, y := newCanvas(l.Title), l.X.fit(xs), l.Y.fit(ys)
+	c.legend(names, func(i int, x, y float64) {
+		c.stroke(fmt.Sprintf("M%.1f %.1fh24", x, y), i, l.Series[i].Reference)
+		if !l.Series[i].Reference {
+			c.marker(i, x+12, y)
+		}
+	})
+	for _, tick := range y.Ticks {
+		x.from = max(x.from, margin+28+measure(number(tick, 6)))
+	}
+	x.to, y.to, y.from = width-2*margin, c.y+4, c.y+4+height
+	for _, tick := range y.Ticks {
+		c.line(x.from-4, y.at(tick), x.to, y.at(tick), faint)
+		c.text(x.from-7, y.at(tick)+4, `text-anchor="end"`, number(tick, 6))
+	}
+	c.text(-(y.from+y.to)/2, margin+10, `text-anchor="middle" transform="rotate(-90)"`, y.Label)
+	c.y = y.from
+	c.across(&x, y.to)
+	c.line(x.from, y.from, x.from, y.to, ink)
+	for i := len(l.Series) - 1; i >= 0; i-- { // the first is on top
+		c.series(i, l.Series[i], &x, &y)
+	}
+	return c.finish(to, l.Note)
+}
+
+func (c *canvas) series(i int, line Line, x, y *scale) {
+	path, pen := "", "M"
+	for _, p := range line.Points {
+		if !x.shows(p.X) || !y.shows(p.Y) {
+			pen = "M"
+			continue
+		}
+		path, pen = path+fmt.Sprintf("%s%.1f %.1f", pen, x.at(p.X), y.at(p.Y)), "L"
+		if p.Low < p.High && y.shows(p.Low) && y.shows(p.High) {
+			c.printf(`<path d="M%.1f %.1fh8m-4 0V%.1fm-4 0h8" fill="none" stroke="%s"/>`, x.at(p.X)-4, y.at(p.Low), y.at(p.High), colour(i))
+		}
+		if !line.Reference && len(line.Points) <= 40 {
+			c.marker(i, x.at(p.X), y.at(p.Y))
+		}
+	}
+	c.stroke(path, i, line.Reference)
+}
+
+func (c *canvas) stroke(path string, series int, reference bool) {
+	if reference {
+		c.printf(`<path d="%s" fill="none" stroke="%s" stroke-width="1.5" stroke-dasharray="6 4"/>`, path, grey)
+	} else {
+		c.printf(`<path d="%s" fill="none" stroke="%s" stroke-width="2" stroke-linejoin="round"/>`, path, colour(series))
+	}
+}
+
+func (c *canvas) marker(series int, x, y float64) {
+	shapes := []string{
+		"m-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0", "m-4-4h8v8h-8z", "m0-6 5.5 10h-11z", "m0-6 6 6-6 6-6-6z", "m0 6 5.5-10h-11z",
+	}
+	c.printf(`<path d="M%.1f %.1f%s" fill="%s"/>`, x, y, shapes[series%len(shapes)], colour(series))
+}
