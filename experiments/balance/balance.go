@@ -79,7 +79,7 @@ type GPU struct {
 }
 
 // A timeline has the first inFull operations at least, and mostSpans at most.
-const inFull, mostSpans = 50_000, 200_000
+const inFull, mostSpans = 20_000, 200_000
 
 // Run runs the tasks in the file at path.
 func Run(ctx context.Context, path string, s Setup) (*Result, error) {

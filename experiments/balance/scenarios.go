@@ -42,7 +42,7 @@ func scenarios() []scenario {
 		{"many-streams", "kernels of 2 multiprocessors, 8 queues", node, taskYAML("multiprocessors: 2")},
 		{"large-state", "256 MiB of state, 2 GiB of input", node, taskYAML("input: 2GiB", "state: 256MiB")},
 		{"carried", "half the input's size is carried over", node, taskYAML("carried: 0.5")},
-		{"busy", "24 tasks on 2 mixed nodes", clusterYAML("n[1-2]", "p100-pcie: 4, v100-pcie: 4"), taskYAML("iterations: 50", "skew: 0.3", `tasks:
+		{"busy", "24 tasks on 2 mixed nodes", clusterYAML("n[1-2]", "p100-pcie: 4, v100-pcie: 4"), taskYAML("iterations: 20", "flops_per_byte: 500", "skew: 0.3", `tasks:
   - {name: small, input: 4GiB, count: 10, every: 2s}
   - {name: large, input: 24GiB, count: 4, every: 5s, arrival: 1s}
   - {name: other, input: 10GiB, count: 8, every: 2s, received_by: n2}

@@ -144,16 +144,11 @@ func (t *Timeline) Unit() (time.Duration, string) {
 func (t *Timeline) writeSVG(to io.Writer) error {
 	unit, name := t.Unit()
 	in := func(d time.Duration) float64 { return float64(d) / float64(unit) }
-	const held, firstTask, taskColours = 4, 4, 4
-	kinds := []string{"kernel", "copy in", "copy out", "network", "held behind another stream"}
-	if len(t.tasks) > 1 {
-		kinds = kinds[:firstTask]
-		for i := range min(len(t.tasks), taskColours) {
-			label := "kernel of task " + t.tasks[i]
-			if i+taskColours < len(t.tasks) {
-				label += ", " + t.tasks[i+taskColours] + ", …"
-			}
-			kinds = append(kinds, label)
+	const held = 4
+	kinds, ofTask := []string{"kernel", "copy in", "copy out", "network", "held behind another stream", "", "", ""}, []int{0, 4, 5, 6, 7}
+	for i := 0; len(t.tasks) > 1 && i < min(len(t.tasks), len(ofTask)); i++ {
+		if kinds[ofTask[i]] = "kernel of " + t.tasks[i]; i+len(ofTask) < len(t.tasks) {
+			kinds[ofTask[i]] += ", " + t.tasks[i+len(ofTask)] + " and so on"
 		}
 	}
 	c := chart.Timeline{Title: t.title, Note: t.note, Label: "Time (" + name + ")", End: in(t.Length), Kinds: make([]string, len(kinds))}
@@ -169,8 +164,8 @@ func (t *Timeline) writeSVG(to io.Writer) error {
 			kind := int(b.Kind)
 			if b.Held {
 				kind = held
-			} else if b.Kind == device.Kernel && len(t.tasks) > 1 {
-				kind = firstTask + b.Task%taskColours
+			} else if b.Kind == device.Kernel {
+				kind = ofTask[b.Task%len(ofTask)]
 			}
 			c.Kinds[kind], intervals = kinds[kind], append(intervals, chart.Interval{From: in(b.From), To: in(b.To), Kind: kind, Thin: b.Held})
 		}

@@ -59,24 +59,30 @@ func (c *crew) meet(r *device.Run) {
 }
 
 // cut makes pieces fine enough to balance over some GPUs, and to fill their memory with little left over.
-func (c *crew) cut(r *device.Run, over []int) {
+func (c *crew) cut(r *device.Run, over []int, shares []float64) {
 	memory, smallest := 0.0, c.gpus[over[0]].Type.Memory
+	tight := false
 	for _, g := range over {
-		memory, smallest = memory+float64(c.gpus[g].Type.Memory-c.task.State), min(smallest, r.Available(g))
+		room := float64(r.Available(g) - c.task.State)
+		memory, smallest, tight = memory+room, min(smallest, r.Available(g)), tight || shares[g] > 0.8*room
 	}
 	input, gpus := float64(c.task.Input), float64(len(over))
 	pieces := min(256*gpus, 1<<18)
 	if len(over) > 1 {
-		pieces = max(pieces, 4096)
+		pieces = max(pieces, 2048)
 	}
-	if input > 0.9*memory && input < 4*memory {
-		pieces = max(pieces, min(4096*gpus, 1<<16))
+	pieces = max(pieces, min(64*gpus*float64(c.feeders[over[0]].lanes), 1<<18))
+	if tight && input < 2*memory {
+		pieces = max(pieces, min(input/float64(8*models.MiB), 1<<16))
 	}
 	pieces = max(pieces, 64*input*(1+c.made())/float64(smallest-c.task.State))
 	c.pieces = int(min(pieces, float64(c.task.MostPieces())))
 	r.Cut(c.pieces)
 	c.piece = r.Size(0)
 }
+
+// movable reports whether pieces may change GPUs after the first iteration. Carried data ties them down.
+func (c *crew) movable() bool { return c.Learn && c.Spread && c.Affinity && c.task.Carried == 0 }
 
 // made returns the bytes that a sub-task makes for each byte of input.
 func (c *crew) made() float64 { return c.task.Intermediate + c.task.Carried }
@@ -111,8 +117,9 @@ func (c *crew) prepare(r *device.Run, m *model, margin float64) {
 	for g := range c.feeders {
 		loads[g] = c.feeders[g].lineUp(r)
 	}
-	for g, delivery := range m.deliveries(loads) {
-		c.feeders[g].size(loads[g], delivery)
+	m.deliver(loads)
+	for g, l := range loads {
+		c.feeders[g].size(l)
 	}
 	c.begun = false
 }

@@ -37,7 +37,7 @@ func (b *fixed) Plan(r *device.Run) {
 			}
 		}
 		b.model = newModel(r, &b.crew)
-		b.cut(r, over)
+		b.cut(r, over, shares)
 		b.deal(over, shares)
 	} else {
 		r.Settle()

@@ -17,7 +17,7 @@ func (m *model) choose(usable []int, iterations int) choice {
 			key += (uint64(g) + 1) * (uint64(g) + 1) * 0x9e3779b97f4a7c15 >> 7
 		}
 		if _, ok := tried[key]; !ok {
-			c := m.split(over, iterations)
+			c := m.split(over, iterations, 2)
 			// The later and larger choices must gain something, since skew hurts them more.
 			if tried[key] = c.time; c.time < best.time*0.998 || best.shares == nil {
 				best = c
@@ -49,7 +49,7 @@ func (m *model) choose(usable []int, iterations int) choice {
 			}
 		}
 	}
-	return best
+	return m.split(best.over, iterations, 10)
 }
 
 // descend tries counts from 1 to most, in steps that narrow round the one that costs least.

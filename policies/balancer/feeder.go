@@ -32,8 +32,8 @@ type feeder struct {
 	waves      []wave
 	// flying is the bytes of input in the waves.
 	flying float64
-	// warmFirst says that computing, and not copying, is what the iteration waits for.
-	warmFirst bool
+	// lead is the share of the cold pieces that may be left when the warm ones are done. It is 0 if the iteration waits for computing.
+	lead float64
 	// delivery is the seconds that a cold byte takes to arrive.
 	delivery float64
 }
@@ -67,6 +67,12 @@ func (f *feeder) grain() float64 {
 	return f.gpus[f.gpu].Speed * f.launch * float64(f.task.Kernels*f.lanes)
 }
 
+// working returns the least memory for what sub-tasks make, at full speed: that of two waves.
+func (f *feeder) working() float64 {
+	piece := float64(max(f.piece, 1))
+	return 2 * max(float64(f.lanes), math.Ceil(1.25*f.grain()/piece)) * (piece*f.made() + min(math.Ceil(f.made()), 1)*piece/1e6)
+}
+
 // wants returns the memory, beside the state, in which a share runs at full speed.
 func (f *feeder) wants(share float64) float64 {
 	working := share
@@ -90,8 +96,12 @@ func (f *feeder) reserve(r *device.Run, margin float64) {
 func (f *feeder) lineUp(r *device.Run) (l load) {
 	share := float64(len(f.own)) * float64(f.piece)
 	f.slack = float64(f.reserved-f.task.State) - share
-	working := min(share, 2*max(float64(f.lanes)*float64(f.piece), 1.25*f.grain())) * f.made()
+	working := min(share*f.made(), f.working())
 	f.streaming = len(f.own) > 0 && f.slack < working
+	if over := -f.slack; over/float64(f.gpus[f.gpu].CopyRate) > share/f.gpus[f.gpu].Speed/2 {
+		// The link is what counts, so room for input is worth more than launches.
+		working = min(working, max(over/50, 2*float64(f.lanes)*float64(f.piece)*f.made()))
+	}
 	if f.keep = 0; f.Free && f.Affinity {
 		f.keep = f.slack - (f.wants(share) - share*(1+f.task.Carried))
 		if f.keep < share*f.task.Carried {
@@ -150,11 +160,13 @@ func gcd(a, b int) int {
 	return a
 }
 
-// size chooses the size of the waves, given how long the copies will take in all.
-func (f *feeder) size(l load, delivery float64) {
-	computing := l.work / f.gpus[f.gpu].Speed
-	n := f.waveCount(l, computing, delivery)
-	f.warmFirst, f.delivery = computing > delivery, delivery/max(l.copied, 1)
+// size chooses the size of the waves.
+func (f *feeder) size(l load) {
+	computing, delivery := l.work/f.gpus[f.gpu].Speed, max(l.copying, l.sending)
+	n := f.waveCount(l, computing)
+	if f.lead, f.delivery = 0, delivery/max(l.copied, 1); delivery > computing {
+		f.lead = min(1-computing/delivery, 0.25)
+	}
 	for _, b := range []*batch{&f.warm, &f.cold} {
 		b.each = (b.total + n - 1) / n
 		if b == &f.warm { // waves much smaller than cold ones would only cost launches
@@ -168,30 +180,33 @@ func (f *feeder) size(l load, delivery float64) {
 }
 
 // waveCount returns the number of waves that hides most of the copying, or of the computing, behind the other.
-func (f *feeder) waveCount(l load, computing, delivery float64) int {
+func (f *feeder) waveCount(l load, computing float64) int {
 	spills := f.made() > 0 && (!f.Free || f.keep < l.work*f.task.Carried)
 	if !f.Split || l.copied == 0 && !spills {
 		return 1
 	}
 	if spills {
-		delivery = max(delivery, l.work*f.made()/float64(f.gpus[f.gpu].CopyRate))
+		l.copying = max(l.copying, l.work*f.made()/float64(f.gpus[f.gpu].CopyRate))
 	}
-	calls := float64((f.task.Kernels + 1) * f.lanes)
+	calls, longest := float64((f.task.Kernels+1)*f.lanes), max(computing, l.copying, l.sending)
 	if l.copied < l.work {
 		calls *= 2
 	}
-	n := min(max(computing, delivery)/(2*calls*f.launch), float64(max(64, 1024/len(f.gpus)/f.lanes)))
-	// Each copy adds its latency to the link's time.
-	latency := f.latency * float64(f.lanes)
-	spare := max(computing-delivery, 0) / 2
-	if l.sent > 0 {
-		spare = max(spare, (delivery-l.copied/float64(f.gpus[f.gpu].CopyRate))/4)
-	}
-	if latency > 0 {
-		n = min(n, max(math.Sqrt(min(computing, delivery)/latency), (delivery/200+spare)/latency))
+	n := min(longest/(2*calls*f.launch), float64(max(64, 1024/len(f.gpus)/f.lanes)))
+	// Each wave adds a copy's latency to the link's time, and the stages but the longest show for one wave.
+	if latency := f.latency * float64(f.lanes); latency > 0 {
+		shown := computing + l.copying + l.sending - longest
+		n = min(n, max(math.Sqrt(shown/latency), (longest/200+(longest-l.copying)/2)/latency))
 	}
 	if !(n >= 1) {
 		return 1
 	}
 	return int(n)
+}
+
+// probe cuts warm work that is known to be long into waves, as finely as costs nothing, so that the cost of each part is learnt.
+func (f *feeder) probe(work float64) {
+	if n := int(min(work/(2*f.grain()), 16)); n > 1 && f.Split {
+		f.warm.each = min(f.warm.each, max(f.warm.total/n, 1))
+	}
 }

@@ -41,10 +41,14 @@ func (l *locality) Plan(r *device.Run) {
 		r.Settle()
 	}
 	l.prepare(r, l.model, 1)
+	for g := 0; g < len(l.gpus) && !l.settled && l.movable(); g++ {
+		work := 0.0
+		for _, p := range l.feeders[g].warm.left {
+			work += l.cost[p]
+		}
+		l.feeders[g].probe(work)
+	}
 }
-
-// movable reports whether pieces may change GPUs after the first iteration. Carried data ties them down.
-func (l *locality) movable() bool { return l.Learn && l.Spread && l.Affinity && l.task.Carried == 0 }
 
 // begin is steps 7 to 9: read the state of the GPUs, choose some, and cut the input into their shares.
 func (l *locality) begin(r *device.Run) {
@@ -70,7 +74,7 @@ func (l *locality) cutFor(r *device.Run, usable []int) {
 	l.model.sent = !r.Staged()
 	shares := l.model.choose(usable, l.task.Iterations).shares
 	l.enlist(shares)
-	l.cut(r, l.members)
+	l.cut(r, l.members, shares)
 	l.model.look(r)
 	l.deal(l.members, shares)
 }
@@ -112,9 +116,7 @@ func (l *locality) rotate(r *device.Run) {
 		working = working[count:]
 	}
 	l.evictStrays(r)
-	if len(l.members) == 1 {
-		r.Settle()
-	}
+	r.Settle()
 }
 
 // evictStrays frees the memory of pieces that are to run elsewhere.

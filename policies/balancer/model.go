@@ -2,7 +2,6 @@ package balancer
 
 import (
 	"math"
-	"slices"
 
 	"dryrack.example/dryrack/sim/device"
 )
@@ -24,6 +23,8 @@ type load struct {
 	work, copied, sent float64
 	// calls is the copies that scattered pieces add.
 	calls float64
+	// copying and sending are the seconds that those bytes take, on the slowest link of each kind.
+	copying, sending float64
 }
 
 func newModel(r *device.Run, c *crew) *model {
@@ -40,7 +41,7 @@ func (m *model) look(r *device.Run) (changed bool) {
 		m.others[g] = r.Others(g)
 		m.speed[g] = m.gpus[g].Speed / float64(1+m.others[g])
 		free := float64(r.Available(g) - m.task.State)
-		m.room[g] = max(free-2*max(float64(m.piece), 1.25*m.feeders[g].grain())*m.made(), 0)
+		m.room[g] = max(free-m.feeders[g].working()-float64(m.piece), 0)
 	}
 	return changed
 }
@@ -57,50 +58,46 @@ func (m *model) within(g int, t float64) float64 {
 	return max(min(t-launch, kernels*(t-kernels*launch)), 0) * m.speed[g]
 }
 
-// deliveries returns the time in which each GPU's bytes arrive: that of the slowest link on their way.
-func (m *model) deliveries(loads []load) []float64 {
-	times := make([]float64, len(loads))
-	for g, l := range loads {
-		times[g] = l.copied / float64(m.gpus[g].CopyRate)
+// deliver sets the times in which each GPU's bytes arrive.
+func (m *model) deliver(loads []load) {
+	for g := range loads {
+		loads[g].copying, loads[g].sending = loads[g].copied/float64(m.gpus[g].CopyRate), 0
 	}
 	for _, link := range m.links {
-		on := func(g int) float64 {
-			if link.Network {
-				return loads[g].sent
-			}
-			return loads[g].copied
-		}
-		bytes := 0.0
+		var copied, sent float64
 		for _, g := range link.GPUs {
-			bytes += on(g)
+			copied, sent = copied+loads[g].copied, sent+loads[g].sent
 		}
 		for _, g := range link.GPUs {
-			if on(g) > 0 {
-				times[g] = max(times[g], bytes/float64(link.Rate))
+			if l := &loads[g]; link.Network && l.sent > 0 {
+				l.sending = max(l.sending, sent/float64(link.Rate))
+			} else if !link.Network && l.copied > 0 {
+				l.copying = max(l.copying, copied/float64(link.Rate))
 			}
 		}
 	}
-	return times
 }
 
 // working returns the time of an iteration's sub-tasks.
 func (m *model) working(loads []load) (longest float64) {
-	for g, delivery := range m.deliveries(loads) {
-		l, f := loads[g], &m.feeders[g]
+	m.deliver(loads)
+	for g, l := range loads {
 		if l.work == 0 {
 			continue
 		}
 		t := m.span(g, l.work)
-		if l.copied > 0 {
+		if f := &m.feeders[g]; l.copied > 0 {
 			computing := l.work / m.speed[g]
-			n := float64(f.waveCount(l, computing, delivery))
-			cold := computing * min(l.copied/l.work, 1)
-			delivery += max(n, l.calls) * f.latency
+			n := float64(f.waveCount(l, computing))
+			cold, copying := computing*min(l.copied/l.work, 1), l.copying+max(n, l.calls)*f.latency
+			delivery := max(copying, l.sending) + min(copying, l.sending)/n
 			if l.sent > 0 {
-				delivery += m.latency + l.sent/n/float64(m.gpus[g].CopyRate)
+				delivery += m.latency
 			}
 			// The first copy is hidden if warm work covers it, and the last wave's kernels never are.
 			t = max(t+max(delivery/n-(computing-cold), 0), f.launch+delivery+cold/n, m.span(g, l.work/n)+f.launch*max(l.calls, 1))
+			// Stages of like length stall each other.
+			t += 0.04 * math.Pow(min(cold, delivery)/t, 3) * t
 		}
 		longest = max(longest, t)
 	}
@@ -130,109 +127,4 @@ func (m *model) moving(loads []load) float64 {
 		}
 	}
 	return 2 * (copying + sending)
-}
-
-// allow cuts the bytes that GPUs want copied in t seconds to what the links can carry, each link in proportion.
-func (m *model) allow(want []float64, t float64, network bool) {
-	for g := range want {
-		want[g] = min(want[g], float64(m.gpus[g].CopyRate)*max(t-m.feeders[g].launch-m.feeders[g].latency, 0))
-	}
-	for _, link := range m.links {
-		if link.Network && !network {
-			break
-		}
-		sum := 0.0
-		for _, g := range link.GPUs {
-			sum += want[g]
-		}
-		if can := float64(link.Rate) * t; sum > can {
-			for _, g := range link.GPUs {
-				want[g] *= can / sum
-			}
-		}
-	}
-}
-
-// shares returns the split of the input over some GPUs that ends soonest, if all of it costs the same. A GPU starts with
-// nothing if cold, and otherwise with as much of its share as fits.
-func (m *model) shares(over []int, cold bool) []float64 {
-	shares, want := make([]float64, len(m.gpus)), make([]float64, len(m.gpus))
-	total := 0.0
-	enough := func(t float64) bool {
-		for _, g := range over {
-			if shares[g] = 0; !cold {
-				shares[g] = min(m.within(g, t), m.room[g])
-			}
-			want[g] = m.within(g, t) - shares[g]
-		}
-		m.allow(want, t, cold && m.sent)
-		total = 0
-		for _, g := range over {
-			shares[g] += want[g]
-			total += shares[g]
-		}
-		return total >= float64(m.task.Input)
-	}
-	speed := 0.0
-	for _, g := range over {
-		speed += m.speed[g]
-	}
-	enough(search(float64(m.task.Input)/speed, math.Inf(1), 1e-3, enough))
-	for _, g := range over {
-		shares[g] *= float64(m.task.Input) / total
-	}
-	return shares
-}
-
-// search returns the least time in (low, high] that is enough, to within a share of it, or else high.
-func search(low, high, share float64, enough func(float64) bool) float64 {
-	for step := 1.05; math.IsInf(high, 1) && low < 1e30; step *= step {
-		if t := low * min(step, 1e3); enough(t) {
-			high = t
-		} else {
-			low = t
-		}
-	}
-	for high > low*(1+share) && low < 1e30 {
-		if middle := math.Sqrt(low) * math.Sqrt(high); enough(middle) {
-			high = middle
-		} else {
-			low = middle
-		}
-	}
-	return high
-}
-
-// total returns the time of so many iterations with these shares, from a cold start.
-func (m *model) total(shares []float64, iterations int) float64 {
-	first, later := make([]load, len(shares)), make([]load, len(shares))
-	for g, share := range shares {
-		first[g], later[g] = load{work: share, copied: share}, load{work: share, copied: max(share-m.room[g], 0)}
-		if m.sent && m.gpus[g].Remote {
-			first[g].sent = share
-		}
-	}
-	return m.working(first) + float64(iterations-1)*m.working(later) + float64(iterations)*m.moving(first)
-}
-
-// choice is a split of the input and the time that it would take.
-type choice struct {
-	shares []float64
-	time   float64
-}
-
-// split returns the best split over some GPUs: for the first iteration, for the later ones, or between them.
-func (m *model) split(over []int, iterations int) choice {
-	best := choice{time: math.Inf(1)}
-	first, later := m.shares(over, true), m.shares(over, false)
-	for _, part := range []float64{0, 1, 0.5} {
-		shares := slices.Clone(later)
-		for _, g := range over {
-			shares[g] += part * (first[g] - later[g])
-		}
-		if t := m.total(shares, iterations); t < best.time*0.999 || best.shares == nil {
-			best = choice{shares, t}
-		}
-	}
-	return best
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // mostRounds bounds the iterations in which work moves, so that the balancer settles.
-const mostRounds = 40
+const mostRounds = 60
 
 // move gives a piece to another GPU.
 type move struct{ piece, from, to int }
@@ -79,14 +79,16 @@ func (l *locality) rebalance(r *device.Run) bool {
 	}
 	if best.now > stay.now || len(best.moves) == 0 {
 		gentle := within(1, false)
-		if l.rounds < mostRounds && gentle.now < 1.02*stay.now && total(gentle) < total(stay)-worth/4 {
+		if l.rounds < mostRounds && gentle.now < 1.02*stay.now && total(gentle) < total(stay)-worth/20 {
 			return b.apply(gentle)
 		}
 		for _, patience := range []float64{4, 16} {
 			consider(within(patience, false))
 		}
 	}
-	return total(best) < total(stay)-worth && b.apply(best)
+	// After the first round, what is left to gain is much of it error in the costs.
+	doubt := min(float64(l.rounds-1)/2, 2) * max(best.now-stay.now, 0)
+	return total(best)+doubt < total(stay)-worth && b.apply(best)
 }
 
 func (l *locality) tally(r *device.Run) *ledger {

@@ -2,6 +2,7 @@ package device
 
 import (
 	"fmt"
+	"slices"
 
 	"dryrack.example/dryrack/models"
 )
@@ -135,21 +136,29 @@ func (r *Run) Evict(piece int) {
 // counted and not simulated.
 func (r *Run) Settle() { r.settled = true }
 
-// Issue has the host issue sub-tasks, in Dispatch. Their pieces are copied.
+// Issue has the host issue sub-tasks, in Dispatch. If any of their input must come over the network, it issues
+// them when all of that has arrived. The slices of pieces are not kept.
 func (r *Run) Issue(order Order, subTasks ...SubTask) {
 	if r.phase != working {
 		wrong("issued a sub-task before the state was sent")
 	}
 	r.batch = r.batch[:0]
+	var waiting *delivery
 	for i := range subTasks {
-		r.batch = append(r.batch, r.accept(&subTasks[i]))
-	}
-	steps := firstKernel + r.job.Kernels + 1
-	for i := range steps * len(r.batch) {
-		if order == BreadthFirst {
-			r.issue(r.batch[i%len(r.batch)], i/len(r.batch))
-		} else {
-			r.issue(r.batch[i/steps], i%steps)
+		f := r.accept(&subTasks[i])
+		if r.batch = append(r.batch, f); f.fetch > 0 {
+			if waiting == nil {
+				waiting = &delivery{order: order}
+			}
+			o := r.newOp(Send, f.fetch)
+			o.route, o.calls, o.sub, f.awaits = r.holds[f.GPU].out, 0, f, waiting
+			waiting.messages++
+			r.site.submit(o, f.stream)
 		}
+	}
+	if waiting != nil {
+		waiting.batch = slices.Clone(r.batch)
+	} else {
+		r.issueAll(order, r.batch)
 	}
 }

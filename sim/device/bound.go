@@ -19,7 +19,8 @@ type Bound struct {
 
 // JobBound is the bound for one job alone on its GPUs.
 type JobBound struct {
-	// Total is First and then Later for each other iteration. Each is the least time over every choice of GPUs.
+	// First and Later are the least times of an iteration, over every choice of GPUs, with no input on them and with as much
+	// as fits. Total is First, Later for each other iteration, and what those lose while the input is on its way.
 	Total, First, Later time.Duration
 	// Compute and Transfer are weaker bounds on Total that are easy to check: all the work at the sum of the GPUs'
 	// speeds, and the input once, with what does not fit in their memory again in each later iteration, over all their links.
@@ -87,7 +88,12 @@ type bounder struct {
 	// receiver is the rate of the receiving node's adapters.
 	receiver float64
 	prices   []price
+	// leastMoving is the least time that the state takes in an iteration.
+	leastMoving float64
 }
+
+// mostFilling is the number of iterations over which the bound follows the input's way into the GPUs.
+const mostFilling = 100
 
 // price joins two limits. If a GPU's bytes cost it rate each at most, excess is the cost left over in all the input.
 // So the GPUs can finish only if excess, and for each GPU the lesser of its computing and rate times its bytes, make up the input.
@@ -108,7 +114,17 @@ func (r *Run) bound() JobBound {
 			b.prices = append(b.prices, p)
 		}
 	}
-	first, later, rest := b.iteration(true), b.iteration(false), float64(r.job.Iterations-1)
+	first, later, rest := b.iteration(0), b.iteration(math.Inf(1)), float64(r.job.Iterations-1)
+	// A fast GPU behind a slow link may need several iterations to get its share. An iteration that ends later
+	// never lets the next end sooner, so the least times can be chained.
+	filling, past := 0.0, first-b.leastMoving
+	for range min(r.job.Iterations-1, mostFilling) {
+		t := b.iteration(past)
+		if t < later*(1+1e-4) {
+			break
+		}
+		filling, past = filling+t-later, past+t-b.leastMoving
+	}
 	var speed, room, links float64
 	for _, g := range r.gpus {
 		speed, room = speed+g.Speed, room+float64(g.Type.Memory-r.job.State)
@@ -123,7 +139,7 @@ func (r *Run) bound() JobBound {
 		inlet = min(links, b.receiver)
 	}
 	compute, transfer := (rest+1)*input/speed, input/inlet+rest*max(input-room, 0)/links
-	return JobBound{below(max(first+rest*later, compute, transfer)), below(first), below(later), below(compute), below(transfer)}
+	return JobBound{below(max(first+filling+rest*later, compute, transfer)), below(first), below(later), below(compute), below(transfer)}
 }
 
 func (b *bounder) classify() {
@@ -154,9 +170,9 @@ func (b *bounder) classify() {
 	}
 }
 
-// iteration returns the least time of an iteration, in seconds. Each choice of GPUs sends the state to some number
+// iteration returns the least time of an iteration, in seconds, if input has had past seconds to move before it. Each choice of GPUs sends the state to some number
 // of other nodes, and has a slowest link for it inside them; for each such pair it takes the best GPUs that keep to it.
-func (b *bounder) iteration(first bool) float64 {
+func (b *bounder) iteration(past float64) float64 {
 	state, remote, fastestPort, call := float64(b.job.State), 0, 0.0, math.Inf(1)
 	var windows []float64
 	for _, c := range b.classes {
@@ -172,6 +188,9 @@ func (b *bounder) iteration(first bool) float64 {
 	}
 	slices.Sort(windows)
 	best := math.Inf(1)
+	if state > 0 {
+		b.leastMoving = 2 * (call + windows[0])
+	}
 	for _, window := range slices.Compact(windows) {
 		for nodes := remote; nodes >= 0 && (state > 0 || nodes == remote); nodes-- {
 			moving := 0.0
@@ -180,7 +199,7 @@ func (b *bounder) iteration(first bool) float64 {
 					moving += 2 * (b.site.latency.Seconds() + state*max(float64(nodes)/b.receiver, 1/fastestPort))
 				}
 			}
-			enough := func(t float64) bool { return b.enough(t, window, nodes, first) }
+			enough := func(t float64) bool { return b.enough(t, window, nodes, past) }
 			if moving < best && enough(min(best-moving, 1e20)) {
 				best = moving + least(1e-3, 1e-7, enough)
 			}
@@ -190,22 +209,22 @@ func (b *bounder) iteration(first bool) float64 {
 }
 
 // enough reports whether t seconds might do for the sub-tasks, on so many other nodes and with the state copied within window.
-func (b *bounder) enough(t, window float64, nodes int, first bool) bool {
+func (b *bounder) enough(t, window float64, nodes int, past float64) bool {
 	type offer struct{ work, count float64 }
-	offers, sent := make([]offer, 0, 8), first && !b.job.Staged
+	offers, sent := make([]offer, 0, 8), !b.job.Staged
 	for _, p := range b.prices {
 		local, remote := 0.0, 0.0
 		offers = offers[:0]
 		for _, c := range b.classes {
 			work := 0.0
 			for _, l := range c.switches {
-				work += b.switchWork(l, t, window, p.rate, first)
+				work += b.switchWork(l, t, window, p.rate, past)
 			}
 			if c.port == 0 {
 				local = work
 				continue
 			} else if sent {
-				work = min(work, p.rate*c.port*t)
+				work = min(work, p.rate*c.port*(past+t))
 			}
 			offers = append(offers, offer{work, float64(c.count)})
 		}
@@ -215,7 +234,7 @@ func (b *bounder) enough(t, window float64, nodes int, first bool) bool {
 			remote, left = remote+o.work*min(o.count, left), max(left-o.count, 0)
 		}
 		if sent {
-			remote = min(remote, p.rate*b.receiver*t)
+			remote = min(remote, p.rate*b.receiver*(past+t))
 		}
 		if p.excess+local+remote < float64(b.job.Input)*(1-1e-12) {
 			return false
@@ -225,7 +244,7 @@ func (b *bounder) enough(t, window float64, nodes int, first bool) bool {
 }
 
 // switchWork returns the most that the GPUs of one switch could do in t seconds, with bytes at that rate.
-func (b *bounder) switchWork(l Link, t, window, rate float64, first bool) float64 {
+func (b *bounder) switchWork(l Link, t, window, rate, past float64) float64 {
 	state, kernels := float64(b.job.State), float64(b.job.Kernels)
 	works, rooms := make([]float64, 0, 8), make([]float64, 0, 8)
 	copying := 0.0
@@ -237,8 +256,8 @@ func (b *bounder) switchWork(l Link, t, window, rate float64, first bool) float6
 		launch, computing, room := g.Type.LaunchCost.Seconds(), t, float64(g.Type.Memory-b.job.State)
 		// Each sub-task has to fit, and takes the host a launch for each kernel.
 		bytes := room / (1 + b.job.Intermediate) * t / (kernels * launch)
-		if first {
-			computing, room = t-launch, 0
+		if room = min(room, past*float64(g.CopyRate)); past == 0 { // a copy is launched first
+			computing = t - launch
 		}
 		// The first kernel cannot start before one launch, nor the last before all of them.
 		computing = max(min(computing-launch, kernels*(computing-kernels*launch)), 0)
@@ -250,7 +269,7 @@ func (b *bounder) switchWork(l Link, t, window, rate float64, first bool) float6
 	for users > 0 && float64(users)*state/float64(l.Rate) > window {
 		users--
 	}
-	return min(sumOfLargest(works, users), rate*(sumOfLargest(rooms, users)+copying*float64(l.Rate)))
+	return min(sumOfLargest(works, users), rate*(min(sumOfLargest(rooms, users), past*float64(l.Rate))+copying*float64(l.Rate)))
 }
 
 func sumOfLargest(values []float64, n int) (sum float64) {

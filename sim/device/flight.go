@@ -14,7 +14,15 @@ type flight struct {
 	fetch, load, spill models.Bytes
 	calls              int
 	// freed is the memory that it gives back.
-	freed models.Bytes
+	freed  models.Bytes
+	awaits *delivery
+}
+
+// delivery is some sub-tasks that wait for messages.
+type delivery struct {
+	batch    []*flight
+	order    Order
+	messages int
 }
 
 // accept checks a sub-task, takes its memory and works out its operations.
@@ -115,18 +123,30 @@ func (h *hold) stream(number int) *stream {
 	return h.streams[number]
 }
 
-// A sub-task's steps are a send, a copy in, its kernels and a copy out.
-const firstKernel = 2
+func (r *Run) delivered(d *delivery) {
+	if d.messages--; d.messages == 0 {
+		r.issueAll(d.order, d.batch)
+	}
+}
+
+// issueAll submits each sub-task's steps: a copy in, its kernels and a copy out.
+func (r *Run) issueAll(order Order, batch []*flight) {
+	steps := r.job.Kernels + 2
+	for i := range steps * len(batch) {
+		if order == BreadthFirst {
+			r.issue(batch[i%len(batch)], i/len(batch))
+		} else {
+			r.issue(batch[i/steps], i%steps)
+		}
+	}
+}
 
 // issue submits one step of a sub-task, if it has that step.
 func (r *Run) issue(f *flight, step int) {
 	var o *op
-	h, kernels, kernel := &r.holds[f.GPU], time.Duration(r.job.Kernels), time.Duration(step-firstKernel)
+	h, kernels, kernel := &r.holds[f.GPU], time.Duration(r.job.Kernels), time.Duration(step-1)
 	switch {
-	case step == 0 && f.fetch > 0:
-		o = r.newOp(Send, f.fetch)
-		o.route, o.calls = h.out, 0
-	case step == 1 && f.load > 0:
+	case step == 0 && f.load > 0:
 		o = r.newOp(CopyIn, f.load)
 		o.calls = f.calls
 	case kernel >= 0 && kernel < kernels:

@@ -166,9 +166,13 @@ func (s *simulation) opEnded(o *op) {
 		span.Job, span.Iteration, span.State = r.index, r.iteration, o.sub == nil
 		s.config.Observe(span)
 	}
-	if o.final {
+	switch {
+	case o.final:
 		r.land(o.sub)
-	} else if o.sub != nil {
+	case o.sub != nil && o.kind == Send:
+		r.delivered(o.sub.awaits)
+		return
+	case o.sub != nil:
 		return
 	}
 	r.pending--

@@ -57,7 +57,7 @@ func (b Bars) Write(to io.Writer) error {
 func labelsEnd(labels []string) float64 {
 	end := 2 * margin
 	for _, label := range labels {
-		end = max(end, margin+8+measure(shortened(label)))
+		end = max(end, margin+8+1.1*measure(shortened(label)))
 	}
 	return end
 }

@@ -114,7 +114,7 @@ func (c *canvas) finish(to io.Writer, note string) error {
 		c.y += 15
 		c.text(margin, c.y, `font-size="11" fill="`+grey+`"`, line)
 	}
-	_, err := fmt.Fprintf(to, `<svg xmlns="http://www.w3.org/2000/svg" role="img" width="%.0f" height="%.0f" viewBox="0 0 %[1].0f %[2].0f" `+
+	_, err := fmt.Fprintf(to, `<svg xmlns="http://www.w3.org/2000/svg" role="img" width="%.0f" height="%.0f" viewBox="0 0 %.0[1]f %.0[2]f" `+
 		`font-family="Helvetica, Arial, sans-serif" font-size="%.0f" fill="%s">`+"\n<title>%s</title>\n"+`<rect width="100%%" height="100%%" fill="#fff"/>`+"\n%s</svg>\n",
 		width, c.y+margin, fontSize, ink, escaped(c.title), c.Bytes())
 	return err
