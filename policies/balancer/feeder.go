@@ -181,7 +181,7 @@ func (f *feeder) size(l load) {
 
 // waveCount returns the number of waves that hides most of the copying, or of the computing, behind the other.
 func (f *feeder) waveCount(l load, computing float64) int {
-	spills := f.made() > 0 && (!f.Free || f.keep < l.work*f.task.Carried)
+	spills := f.made() > 0 && (!f.Free || f.task.Carried > 0 && f.keep < l.work*f.task.Carried)
 	if !f.Split || l.copied == 0 && !spills {
 		return 1
 	}

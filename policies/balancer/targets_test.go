@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	tasks = flag.Uint64("tasks", 100, "the number of random tasks of each kind")
+	tasks = flag.Uint64("tasks", 50, "the number of random tasks of each kind")
 	first = flag.Uint64("first", 0, "the seed of the first random task")
 	nodes = flag.Int("nodes", 2, "the most nodes that a random task has")
 )

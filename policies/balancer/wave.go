@@ -28,9 +28,9 @@ func (f *feeder) next(r *device.Run) bool {
 	behind := float64(len(warm.left))*float64(cold.total)*(1-f.lead) - (float64(len(cold.left))-f.lead*float64(cold.total))*float64(warm.total)
 	room := f.room(r)
 	// While memory is short, warm waves go on, because the pieces that they finish can be evicted.
-	short := len(cold.left) > 0 && room < float64(min(cold.each, len(cold.left)))*float64(f.piece)*(1+f.made())
+	short := len(cold.left) > 0 && room < (float64(min(cold.each, len(cold.left)))*(1+f.made())+2*float64(warm.each)*f.made())*float64(f.piece)
 	switch {
-	case mayWarm && short && f.issue(r, warm, room/2, 2):
+	case mayWarm && short && f.issue(r, warm, max(room/2, min(room, float64(f.task.Footprint(f.piece)-f.piece))), 2):
 	case mayWarm && (len(cold.left) == 0 || behind >= 0 && (f.lead == 0 || cold.waves > 0)) && f.issue(r, warm, room, 2):
 	case mayCold && f.issue(r, cold, room, depth):
 	case warm.waves+cold.waves > 0:
