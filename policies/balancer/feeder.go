@@ -19,6 +19,8 @@ type feeder struct {
 	// launch and latency are the GPU's, in seconds.
 	launch, latency float64
 
+	// density is the mean cost of its bytes, as far as is known.
+	density float64
 	// own is its pieces. Those early in it stay on the GPU longest.
 	own []int
 	// mixed says that own was shuffled, and streaming that it does not fit in reserved.
@@ -55,7 +57,7 @@ type wave struct {
 func (f *feeder) start(c *crew, gpu int) {
 	g := c.gpus[gpu]
 	streams := cmp.Or(c.Streams, max(8, 4*g.Lanes))
-	*f = feeder{crew: c, gpu: gpu, lanes: min(g.Lanes, streams), launch: g.Type.LaunchCost.Seconds(), latency: g.Type.CopyLatency.Seconds()}
+	*f = feeder{crew: c, gpu: gpu, density: 1, lanes: min(g.Lanes, streams), launch: g.Type.LaunchCost.Seconds(), latency: g.Type.CopyLatency.Seconds()}
 	f.waves = make([]wave, streams/f.lanes)
 	if c.Reorder && streams > g.Type.WorkQueues {
 		f.order = device.BreadthFirst
@@ -64,7 +66,7 @@ func (f *feeder) start(c *crew, gpu int) {
 
 // grain returns the bytes whose kernels take as long as the host takes to launch a wave.
 func (f *feeder) grain() float64 {
-	return f.gpus[f.gpu].Speed * f.launch * float64(f.task.Kernels*f.lanes)
+	return f.gpus[f.gpu].Speed * f.launch * float64(f.task.Kernels*f.lanes) / max(f.density, 0.1)
 }
 
 // working returns the least memory for what sub-tasks make, at full speed: that of two waves.
@@ -98,7 +100,7 @@ func (f *feeder) lineUp(r *device.Run) (l load) {
 	f.slack = float64(f.reserved-f.task.State) - share
 	working := min(share*f.made(), f.working())
 	f.streaming = len(f.own) > 0 && f.slack < working
-	if over := -f.slack; over/float64(f.gpus[f.gpu].CopyRate) > share/f.gpus[f.gpu].Speed/2 {
+	if over := -f.slack; over > 4*working && over/float64(f.gpus[f.gpu].CopyRate) > 1.3*share*f.density/f.gpus[f.gpu].Speed {
 		// The link is what counts, so room for input is worth more than launches.
 		working = min(working, max(over/50, 2*float64(f.lanes)*float64(f.piece)*f.made()))
 	}
@@ -131,7 +133,7 @@ func (f *feeder) lineUp(r *device.Run) (l load) {
 	}
 	f.warm = batch{left: warm, store: warm, done: f.warm.done[:0], total: len(warm)}
 	f.cold = batch{left: cold, store: cold, done: f.cold.done[:0], total: len(cold)}
-	l.work, l.copied = share, float64(len(cold))*float64(f.piece)
+	l.work, l.copied = share*f.density, float64(len(cold))*float64(f.piece)
 	if r.Iteration() > 0 {
 		l.copied += max(share*f.task.Carried-f.kept, 0)
 	}
@@ -181,15 +183,15 @@ func (f *feeder) size(l load) {
 
 // waveCount returns the number of waves that hides most of the copying, or of the computing, behind the other.
 func (f *feeder) waveCount(l load, computing float64) int {
-	spills := f.made() > 0 && (!f.Free || f.task.Carried > 0 && f.keep < l.work*f.task.Carried)
+	spills := f.made() > 0 && (!f.Free || f.task.Carried > 0 && f.keep < l.work/f.density*f.task.Carried)
 	if !f.Split || l.copied == 0 && !spills {
 		return 1
 	}
 	if spills {
-		l.copying = max(l.copying, l.work*f.made()/float64(f.gpus[f.gpu].CopyRate))
+		l.copying = max(l.copying, l.work/f.density*f.made()/float64(f.gpus[f.gpu].CopyRate))
 	}
 	calls, longest := float64((f.task.Kernels+1)*f.lanes), max(computing, l.copying, l.sending)
-	if l.copied < l.work {
+	if l.copied < 0.999*l.work/f.density {
 		calls *= 2
 	}
 	n := min(longest/(2*calls*f.launch), float64(max(64, 1024/len(f.gpus)/f.lanes)))
@@ -205,8 +207,8 @@ func (f *feeder) waveCount(l load, computing float64) int {
 }
 
 // probe cuts warm work that is known to be long into waves, as finely as costs nothing, so that the cost of each part is learnt.
-func (f *feeder) probe(work float64) {
-	if n := int(min(work/(2*f.grain()), 16)); n > 1 && f.Split {
+func (f *feeder) probe() {
+	if n := int(min(float64(f.warm.total)*float64(f.piece)/(2*f.grain()), 16)); n > 1 && f.Split {
 		f.warm.each = min(f.warm.each, max(f.warm.total/n, 1))
 	}
 }

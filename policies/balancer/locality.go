@@ -33,6 +33,7 @@ func (l *locality) Plan(r *device.Run) {
 		l.rounds, l.settled = 0, false
 		l.enlist(l.model.choose(l.usable(r), l.task.Iterations-r.Iteration()).shares)
 	}
+	wasSettled := l.settled
 	switch {
 	case !l.Affinity:
 		l.rotate(r)
@@ -40,13 +41,22 @@ func (l *locality) Plan(r *device.Run) {
 		l.settled = true
 		r.Settle()
 	}
+	for g := 0; g < len(l.gpus) && l.movable() && !wasSettled; g++ {
+		l.weigh(&l.feeders[g])
+	}
 	l.prepare(r, l.model, 1)
-	for g := 0; g < len(l.gpus) && !l.settled && l.movable(); g++ {
-		work := 0.0
-		for _, p := range l.feeders[g].warm.left {
-			work += l.cost[p]
-		}
-		l.feeders[g].probe(work)
+	for g := 0; g < len(l.gpus) && l.movable() && !l.settled; g++ {
+		l.feeders[g].probe()
+	}
+}
+
+func (l *locality) weigh(f *feeder) {
+	work := 0.0
+	for _, p := range f.own {
+		work += l.cost[p]
+	}
+	if f.density = 1; work > 0 {
+		f.density = work / (float64(len(f.own)) * float64(l.task.Input) / float64(l.pieces))
 	}
 }
 
