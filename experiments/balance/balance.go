@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -182,7 +183,10 @@ func notes(c *models.Cluster, jobs []device.Job, result *device.Result, balancer
 		}
 	}
 	if estimated > 0 {
-		list = append(list, fmt.Sprintf("After the balancer settled, %s were estimated from a dozen simulated ones.", quantity.Plural(estimated, "iteration")))
+		list = append(list, fmt.Sprintf("After the balancer settled, %s were estimated from a few simulated ones.", quantity.Plural(estimated, "iteration")))
+	}
+	if max(result.HostToGPU, result.GPUToHost, result.Network) == math.MaxInt64 {
+		list = append(list, "More bytes moved than can be counted: a total stops at 8 EiB.")
 	}
 	return list
 }

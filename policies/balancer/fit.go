@@ -19,8 +19,8 @@ type packing struct {
 }
 
 // fit returns moves after which no GPU takes more than t seconds an iteration, and whose copies take at most window.
-// GPUs over t shed pieces, or all do if afresh. Those go to the same node first.
-func (b *ledger) fit(t, window float64, afresh bool) ([]move, bool) {
+// GPUs over t shed pieces, and each offers that share of its pieces in trade. Those go to the same node first.
+func (b *ledger) fit(t, window, trade float64) ([]move, bool) {
 	k := b.newPacking(t, window)
 	var rest []move
 	for members := b.members; len(members) > 0; {
@@ -30,7 +30,7 @@ func (b *ledger) fit(t, window float64, afresh bool) ([]move, bool) {
 		}
 		var pool []move
 		for _, g := range members[:count] {
-			pool = k.shed(pool, g, afresh)
+			pool = k.shed(pool, g, trade)
 		}
 		rest = append(rest, k.fill(pool, members[:count])...)
 		members = members[count:]
@@ -81,14 +81,20 @@ func (b *ledger) newPacking(t, window float64) *packing {
 
 // shed adds to pool what a GPU has too much of: costly pieces if it is work, since they take the fewest bytes to move,
 // and cheap ones if it is bytes.
-func (k *packing) shed(pool []move, g int, all bool) []move {
+func (k *packing) shed(pool []move, g int, trade float64) []move {
 	sorted := k.sorted[g]
 	give := func(p int) {
 		pool, k.work[g], k.bytes[g] = append(pool, move{p, g, g}), k.work[g]+k.cost[p], k.bytes[g]+float64(k.piece)
 	}
-	for len(sorted) > 0 && (all || k.bytes[g] < 0) {
+	// A GPU with time to spare would trade its cheap pieces for costly ones, and one without the other way.
+	traded, spare := int(trade*float64(len(sorted))), k.work[g] > 0
+	for i := 0; len(sorted) > 0 && (spare && i < traded || k.bytes[g] < 0); i++ {
 		give(sorted[len(sorted)-1])
 		sorted = sorted[:len(sorted)-1]
+	}
+	for i := 0; len(sorted) > 0 && !spare && i < traded; i++ {
+		give(sorted[0])
+		sorted = sorted[1:]
 	}
 	passed := -1
 	for _, p := range sorted {

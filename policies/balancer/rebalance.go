@@ -53,10 +53,10 @@ func (l *locality) rebalance(r *device.Run) bool {
 		return false
 	}
 	b.sort()
-	within := func(patience float64, afresh bool) proposal {
+	within := func(patience, trade float64) proposal {
 		var moves []move
 		search(floor, current, 2e-3, func(t float64) bool {
-			found, ok := b.fit(t, patience*t, afresh)
+			found, ok := b.fit(t, patience*t, trade)
 			if ok {
 				moves = found
 			}
@@ -70,20 +70,22 @@ func (l *locality) rebalance(r *device.Run) bool {
 			best = p
 		}
 	}
-	full := within(math.Inf(1), false)
+	full := within(math.Inf(1), 0)
 	if consider(full); slices.ContainsFunc(l.members, func(g int) bool { return l.feeders[g].streaming }) {
-		consider(within(math.Inf(1), true))
+		for _, trade := range []float64{0.1, 0.3, 1} {
+			consider(within(math.Inf(1), trade))
+		}
 	}
 	if gain := (stay.steady - min(full.steady, best.steady)) * (rest + 1); gain < worth {
 		return false
 	}
 	if best.now > stay.now || len(best.moves) == 0 {
-		gentle := within(1, false)
-		if l.rounds < mostRounds && gentle.now < 1.02*stay.now && total(gentle) < total(stay)-worth/20 {
+		gentle := within(1, 0)
+		if l.rounds < mostRounds && gentle.now < 1.02*stay.now && total(gentle) < total(stay)-worth/20 && best.steady > 0.97*full.steady {
 			return b.apply(gentle)
 		}
 		for _, patience := range []float64{4, 16} {
-			consider(within(patience, false))
+			consider(within(patience, 0))
 		}
 	}
 	// After the first round, what is left to gain is much of it error in the costs.

@@ -1,8 +1,10 @@
 package device
 
 import (
+	"fmt"
 	"time"
 
+	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/models"
 )
 
@@ -132,6 +134,9 @@ func (r *Run) delivered(d *delivery) {
 // issueAll submits each sub-task's steps: a copy in, its kernels and a copy out.
 func (r *Run) issueAll(order Order, batch []*flight) {
 	steps := r.job.Kernels + 2
+	if r.site.live+steps*len(batch) > mostLive {
+		panic(overrun{fmt.Errorf("over %s operations would be queued at once: give fewer kernels or streams", quantity.Commas(mostLive))})
+	}
 	for i := range steps * len(batch) {
 		if order == BreadthFirst {
 			r.issue(batch[i%len(batch)], i/len(batch))

@@ -140,7 +140,7 @@ func (r *Run) plan() bool {
 	if r.unissued, r.began, r.outcome.GPUs = len(r.pieces), s.now, using; r.iteration == 0 {
 		r.outcome.Start = s.now
 	}
-	s.running++
+	s.running, s.pieces = s.running+1, s.pieces+len(r.pieces)
 	return true
 }
 
@@ -199,10 +199,8 @@ func (r *Run) endIteration() {
 func (r *Run) fault(cause any) error {
 	var what string
 	switch cause := cause.(type) {
-	case error:
-		if cause == errTooLong { //nolint:errorlint // it is ours, and never wrapped
-			return r.job.blame(cause)
-		}
+	case overrun:
+		return r.job.blame(cause.error)
 	case wrongAct:
 		what = string(cause)
 	case outOfRange:

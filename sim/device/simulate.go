@@ -49,7 +49,7 @@ type Outcome struct {
 	First, Last time.Duration
 	GPUs        int
 	// Repeated counts iterations that were not simulated because they repeat earlier ones exactly.
-	// Estimated counts those that were taken to be like the dozen before them.
+	// Estimated counts those that were taken to be like the few before them.
 	Repeated, Estimated int
 }
 
@@ -61,8 +61,12 @@ type Usage struct {
 	PeakMemory models.Bytes
 }
 
-// mostOperations ends, after about a minute, a simulation that could go on for days.
-const mostOperations = 300_000_000
+// mostEffort, in operations, ends after about a minute a simulation that could go on for days.
+// mostLive keeps the operations that are issued and not ended within a few gigabytes.
+const mostEffort, mostLive = 100_000_000, 5_000_000
+
+// overrun unwinds a run that has passed a limit, through no fault of its balancer.
+type overrun struct{ error }
 
 type simulation struct {
 	*site
@@ -74,8 +78,9 @@ type simulation struct {
 	freed                bool
 	// running counts the jobs within an iteration, left those not done, and changes their arrivals and ends.
 	running, left, changes int
-	simulated              int
-	totals                 Totals
+	// simulated counts the operations that ended, and pieces those issued. Ten pieces cost about as much as an operation.
+	simulated, pieces int
+	totals            Totals
 }
 
 func newSimulation(config Config, jobs []Job) (*simulation, []*Run, error) {
@@ -120,9 +125,9 @@ func Simulate(ctx context.Context, config Config, jobs ...Job) (_ *Result, err e
 			return nil, errTooLong
 		case steps%checkEvery == 0 && ctx.Err() != nil:
 			return nil, ctx.Err()
-		case s.simulated > mostOperations:
-			return nil, fmt.Errorf("stopped at %s, after %s operations that did not repeat: give fewer iterations or kernels",
-				s.now, quantity.Commas(mostOperations))
+		case s.simulated+s.pieces/10 > mostEffort:
+			return nil, fmt.Errorf("stopped at %s, after %s operations: tasks that overlap are simulated in full, so give fewer iterations or kernels",
+				s.now, quantity.Commas(s.simulated))
 		default:
 			s.step(next)
 		}

@@ -9,44 +9,50 @@ import (
 )
 
 // If no iteration has repeated another after patience of them, the last sample stand for the rest.
-const patience, sample = 16, 12
+// Once costly operations have gone by, the last two do.
+const patience, sample, costly = 16, 12, 400_000
 
 // mark is the state of a job after a settled iteration that had the cluster to itself.
 type mark struct {
-	at      models.Time
-	changes int
-	where   uint64
-	totals  Totals
-	busy    []time.Duration
+	at        models.Time
+	changes   int
+	simulated int
+	where     uint64
+	totals    Totals
+	busy      []time.Duration
 }
 
 // skip counts the iterations that would repeat the last few, up to the next arrival. The last one is always simulated.
 func (r *Run) skip() {
 	s := r.site
-	if len(r.marks) > 0 && r.marks[0].changes != s.changes || !r.settled || s.running > 0 {
+	if len(r.marks) > 0 && r.marks[0].changes != s.changes {
 		r.marks = r.marks[:0]
 	}
 	if !r.settled || s.running > 0 || s.freed || len(s.stirredRuns) > s.turn+1 || s.simulated < s.config.InFull {
 		r.marks = r.marks[:0]
 		return
 	}
-	now := mark{s.now, s.changes, r.where(), s.totals, make([]time.Duration, len(r.holds))}
+	now := mark{s.now, s.changes, s.simulated, r.where(), s.totals, make([]time.Duration, len(r.holds))}
 	for i := range r.holds {
 		now.busy[i] = r.holds[i].gpu.busy
 	}
 	since := slices.IndexFunc(r.marks, func(m mark) bool { return m.where == now.where })
 	exact := since >= 0
-	if !exact && len(r.marks) < patience {
+	switch {
+	case exact:
+	case len(r.marks) == patience:
+		since = patience - sample
+	case len(r.marks) >= 2 && s.simulated-r.marks[0].simulated > costly:
+		since = len(r.marks) - 2
+	default:
 		r.marks = append(r.marks, now)
 		return
-	} else if !exact {
-		since = patience - sample
 	}
 	then, period := r.marks[since], len(r.marks)-since
 	r.marks = r.marks[:0]
 	lasted, times := now.at-then.at, int64((r.job.Iterations-r.iteration-1)/period)
 	if room := int64((s.wakeUps.Next() - 1 - s.now) / lasted); room < times && s.wakeUps.Next() == models.Never {
-		panic(errTooLong)
+		panic(overrun{errTooLong})
 	} else if times = min(times, room); times <= 0 {
 		return
 	}

@@ -52,8 +52,8 @@ type Place struct{ Node, Index int }
 
 // The limits of a task.
 const (
-	MaxPieces  = 1 << 22
-	MaxKernels = 10_000
+	MaxPieces  = 1 << 20
+	MaxKernels = 1000
 	// MaxSkew is short of the 32 at which one block has all the cost.
 	MaxSkew = 30
 	blocks  = 1024

@@ -18,7 +18,7 @@ import (
 	"dryrack.example/dryrack/sim/device"
 )
 
-const mostTasks = 10_000
+const mostTasks = 2000
 
 func taskKeys() []string {
 	return []string{
