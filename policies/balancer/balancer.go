@@ -42,6 +42,8 @@ type crew struct {
 	// piece is the size of the largest.
 	piece  models.Bytes
 	pieces int
+	// cost is what each piece is thought to cost, in bytes of mean cost. It is nil for a balancer that does not learn.
+	cost []float64
 	// begun says that this iteration's first sub-tasks were issued.
 	begun bool
 	batch []device.SubTask

@@ -112,7 +112,7 @@ func (f *feeder) lineUp(r *device.Run) (l load) {
 	}
 	f.slack = max(f.slack, working)
 	if f.streaming && !f.mixed && r.Iteration() > 0 {
-		f.own, f.mixed = mix(f.own), true
+		f.own, f.mixed = mix(f.own, f.cost), true
 	}
 	warm, cold := f.warm.store[:0], f.cold.store[:0]
 	for _, p := range f.own {
@@ -138,28 +138,6 @@ func (f *feeder) lineUp(r *device.Run) (l load) {
 		l.copied += max(share*f.task.Carried-f.kept, 0)
 	}
 	return l
-}
-
-// mix reorders pieces by steps of the golden ratio, so that a stretch of costly input cannot stall the pipeline.
-func mix(pieces []int) []int {
-	const run = 4 // neighbours go in one copy
-	runs := slices.Collect(slices.Chunk(pieces, min(run, max(len(pieces)/512, 1))))
-	step := int(0.618 * float64(len(runs)))
-	for step > 1 && gcd(step, len(runs)) != 1 {
-		step--
-	}
-	mixed := make([]int, 0, len(pieces))
-	for i := range runs {
-		mixed = append(mixed, runs[int64(i)*int64(max(step, 1))%int64(len(runs))]...)
-	}
-	return mixed
-}
-
-func gcd(a, b int) int {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
 }
 
 // size chooses the size of the waves.

@@ -13,8 +13,6 @@ type locality struct {
 	model *model
 	// members are the GPUs that may have work.
 	members []int
-	// cost is what each piece is thought to cost, in bytes of mean cost.
-	cost []float64
 	// rounds counts the times that work was moved since the GPUs' load last changed.
 	rounds  int
 	settled bool
@@ -69,7 +67,7 @@ func (l *locality) begin(r *device.Run) {
 	}
 	l.model = newModel(r, &l.crew)
 	l.cutFor(r, usable)
-	for p := range l.pieces {
+	for p := 0; p < l.pieces && l.Learn; p++ {
 		l.cost = append(l.cost, float64(r.Size(p)))
 	}
 	margin := 1.0
