@@ -98,11 +98,12 @@ func (k *packing) shed(pool []move, g int, trade float64) []move {
 	}
 	passed := -1
 	for _, p := range sorted {
-		if k.work[g] >= 0 {
+		switch {
+		case k.work[g] >= 0:
 			return pool
-		} else if k.cost[p] <= -k.work[g] {
+		case k.cost[p] <= -k.work[g]:
 			give(p)
-		} else {
+		default:
 			passed = p
 		}
 	}
@@ -134,18 +135,16 @@ func (k *packing) fill(pool []move, gpus []int) []move {
 	slices.SortStableFunc(gpus, func(a, b int) int { return cmp.Compare(need(b), need(a)) })
 	for _, g := range gpus {
 		for len(pool) > 0 && k.bytes[g] >= piece {
-			last := len(pool) - 1
+			last, work, pieces := len(pool)-1, k.work[g], k.bytes[g]/piece
 			costly, cheap := k.cost[pool[0].piece], k.cost[pool[last].piece]
-			if costly <= k.work[g] && (!k.streams || k.work[g]-costly >= min(cheap, mean)*(k.bytes[g]/piece-1) && k.work[g]*piece/k.bytes[g] >= mean) {
-				if !k.take(g, pool[0]) {
-					break
-				}
-				pool = pool[1:]
-			} else if cheap <= k.work[g] && k.take(g, pool[last]) {
-				pool = pool[:last]
-			} else {
+			pick, rest := pool[last], pool[:last]
+			if costly <= work && (!k.streams || work-costly >= min(cheap, mean)*(pieces-1) && work/pieces >= mean) {
+				pick, rest = pool[0], pool[1:]
+			}
+			if k.cost[pick.piece] > work || !k.take(g, pick) {
 				break
 			}
+			pool = rest
 		}
 	}
 	return pool

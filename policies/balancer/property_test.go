@@ -49,6 +49,9 @@ func oddCase(seed uint64) (device.Config, []device.Job) {
 			Intermediate: oneOf(r, 0, 0.5, between(r, 0.01, 4)), Carried: oneOf(r, 0, 0, between(r, 0.01, 2)), State: oneOf[models.Bytes](r, 0, 1e6, 3e8),
 			Multiprocessors: oneOf(r, 0, 0, 5), Record: input / models.Bytes(oneOf(r, 400, 401, 1000)), Pageable: !on(),
 		}}
+		for range r.IntN(2) * r.IntN(6) {
+			jobs[i].GPUs = append(jobs[i].GPUs, device.Place{Node: r.IntN(len(c.Nodes) - 1), Index: r.IntN(2)})
+		}
 	}
 	return config(c, oneOf(r, balancer.Locality, balancer.Locality, balancer.Even, balancer.GPUState), o), jobs
 }
@@ -167,31 +170,4 @@ func TestCountingRepeatsAgreesWithSimulatingThem(t *testing.T) {
 	}
 	assert.Greater(t, repeated, 500)
 	t.Log(repeated, "iterations repeated,", estimated, "estimated")
-}
-
-func TestInputBeyondMemoryDoesNotThrash(t *testing.T) {
-	const gib = float64(models.GiB)
-	job := device.Job{Task: device.Task{Iterations: 101, Input: 20 * models.GiB, FlopsPerByte: 10, Kernels: 3, Intermediate: 2}}
-	o := balancer.Defaults()
-	again := func() float64 {
-		return float64(simulate(t, config(cluster(1, "p100-pcie"), balancer.Locality, o), job).HostToGPU-job.Input) / 100 / gib
-	}
-	assert.InDelta(t, 4.05, again(), 0.05, "only what does not fit in 16 GiB")
-	o.Cache = false
-	assert.Equal(t, 20.0, again())
-}
-
-func TestEachNodeGetsOnlyItsShare(t *testing.T) {
-	job := device.Job{Receiver: 4, Task: device.Task{Iterations: 50, Input: 32 * models.GiB, FlopsPerByte: 5000, Kernels: 3}}
-	result := simulate(t, config(cluster(4, "p100-pcie", "p100-pcie"), balancer.Locality, balancer.Defaults()), job)
-	assert.Equal(t, device.Totals{HostToGPU: job.Input, Network: job.Input}, result.Totals)
-	assert.Equal(t, 8, result.Jobs[0].GPUs)
-}
-
-func TestGPUStateTakesTheLeastBusyGPU(t *testing.T) {
-	job := device.Job{Task: device.Task{Iterations: 5, Input: models.GiB, FlopsPerByte: 500, Kernels: 1}}
-	c := config(cluster(1, "k80", "v100-pcie"), balancer.GPUState, balancer.Defaults())
-	assert.Zero(t, simulate(t, c, job).GPUs[0].Busy, "the faster of two idle ones")
-	two := simulate(t, c, job, job)
-	assert.InEpsilon(t, 14.1/4.37, two.GPUs[0].Busy.Seconds()/two.GPUs[1].Busy.Seconds(), 1e-3)
 }

@@ -23,7 +23,7 @@ func (p *page) timeline(t *balance.Timeline, most, tasks int) {
 	for _, row := range rows {
 		line := strip(row.Bars, t.Length, cells, tasks > 1)
 		drawn += line
-		fmt.Fprintf(p, "%-*.*s |%s|\n", label, label, Printable(strings.Join(strings.Fields(row.Name), " ")), line)
+		fmt.Fprintf(&p.Builder, "%-*.*s |%s|\n", label, label, Printable(strings.Join(strings.Fields(row.Name), " ")), line)
 	}
 	unit, name := t.Unit()
 	length := float64(t.Length) / float64(unit)
@@ -39,7 +39,7 @@ func (p *page) timeline(t *balance.Timeline, most, tasks int) {
 			axis = fmt.Sprintf("%-*s^%s", at, axis, text)
 		}
 	}
-	fmt.Fprintf(p, "%*s%s\n", label+2, "", axis)
+	fmt.Fprintf(&p.Builder, "%*s%s\n", label+2, "", axis)
 	var legend []string
 	for _, key := range [][2]string{
 		{"#", "# kernel"}, {"ABCDEFGHIJKLMNOPQRSTUVWXYZ", "A-Z a task's kernel"}, {">", "> copy in"}, {"<", "< copy out"}, {"=", "= network"},
@@ -49,7 +49,7 @@ func (p *page) timeline(t *balance.Timeline, most, tasks int) {
 			legend = append(legend, key[1])
 		}
 	}
-	fmt.Fprintf(p, "%*s%s\n", min(label+2, max(width-len(strings.Join(legend, "   ")), 0)), "", strings.Join(legend, "   "))
+	fmt.Fprintf(&p.Builder, "%*s%s\n", min(label+2, max(width-len(strings.Join(legend, "   ")), 0)), "", strings.Join(legend, "   "))
 	if t.Cut {
 		p.paragraph("", "The timeline shows the first "+brief(t.Length.Seconds())+".")
 	}

@@ -3,6 +3,7 @@ package chart
 import (
 	"fmt"
 	"io"
+	"slices"
 )
 
 // Lines is a chart of lines. Each differs from the others in colour and in marker, so it also prints in grey.
@@ -56,8 +57,8 @@ func (l Lines) Write(to io.Writer) error {
 	c.y = y.from
 	c.across(&x, y.to)
 	c.line(x.from, y.from, x.from, y.to, ink)
-	for i := len(l.Series) - 1; i >= 0; i-- { // the first is on top
-		c.series(i, l.Series[i], &x, &y)
+	for i, line := range slices.Backward(l.Series) { // the first is on top
+		c.series(i, line, &x, &y)
 	}
 	return c.finish(to, l.Note)
 }
