@@ -73,7 +73,15 @@ func randomCase(seed uint64, mixed bool, mostNodes int) (*models.Cluster, device
 		job.Input, job.FlopsPerByte, job.Iterations = models.Bytes(memory*between(r, 0.5, 3)), between(r, 10, 3000), 50
 		job.Skew, job.State = min(job.Skew, between(r, 0.1, 0.6)), 4*models.MiB
 	}
-	return cluster(nodes, gpus...), job
+	c := cluster(nodes, gpus...)
+	if nodes > 1 && mixed && r.IntN(2) == 0 { // the nodes differ, and the GPUs in each do not
+		groups := c.Nodes[0].GPUs
+		for i := range nodes {
+			c.Nodes[i].GPUs = []models.GPUGroup{{Type: groups[i%len(groups)].Type, Count: len(gpus)}}
+		}
+		c.Name += ", a type to a node"
+	}
+	return c, job
 }
 
 func config(c *models.Cluster, kind func(balancer.Options) device.Balancer, o balancer.Options) device.Config {

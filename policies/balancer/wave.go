@@ -123,7 +123,7 @@ func (f *feeder) settleCarried(r *device.Run, pieces []int) device.After {
 			f.kept -= each
 		}
 	}
-	if more := float64(len(pieces)) * each; f.kept+more <= f.keep+1 {
+	if more := float64(len(pieces)) * each; f.keep > 0 && f.kept+more <= f.keep+1 {
 		f.kept += more
 		return device.Keep
 	}
