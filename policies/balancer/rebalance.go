@@ -80,9 +80,13 @@ func (l *locality) rebalance(r *device.Run) bool {
 		return false
 	}
 	if best.now > stay.now || len(best.moves) == 0 {
-		gentle := within(1, 0)
-		if l.rounds < mostRounds && gentle.now < 1.02*stay.now && total(gentle) < total(stay)-worth/20 && best.steady > 0.97*full.steady {
-			return b.apply(gentle)
+		for _, patience := range []float64{1, 0.7} { // scattered pieces take longer than their bytes
+			if l.rounds == mostRounds || best.steady < 0.97*full.steady { // only a trade gets that far
+				break
+			}
+			if gentle := within(patience, 0); gentle.now < 1.02*stay.now && total(gentle) < total(stay)-worth/20 {
+				return b.apply(gentle)
+			}
 		}
 		for _, patience := range []float64{4, 16} {
 			consider(within(patience, 0))
