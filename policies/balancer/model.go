@@ -89,7 +89,7 @@ func (m *model) working(loads []load) (longest float64) {
 		if f := &m.feeders[g]; l.copied > 0 {
 			computing := l.work / m.speed[g]
 			n := float64(f.waveCount(l, computing))
-			cold, copying := computing*min(l.copied/l.work, 1), l.copying+max(n, l.calls)*f.latency
+			cold, copying := computing*min(l.copied/l.work, 1), l.copying+max(n, l.calls)*f.latency+max(l.calls-1, 0)*f.launch/n
 			delivery := max(copying, l.sending) + min(copying, l.sending)/n
 			if l.sent > 0 {
 				delivery += m.latency

@@ -84,7 +84,7 @@ func (l *locality) rebalance(r *device.Run) bool {
 			if l.rounds == mostRounds || best.steady < 0.97*full.steady { // only a trade gets that far
 				break
 			}
-			if gentle := within(patience, 0); gentle.now < 1.02*stay.now && total(gentle) < total(stay)-worth/20 {
+			if gentle := within(patience, 0); gentle.now < 1.02*stay.now+b.launching(l.members[0]) && total(gentle) < total(stay)-worth/20 {
 				return b.apply(gentle)
 			}
 		}
@@ -92,8 +92,8 @@ func (l *locality) rebalance(r *device.Run) bool {
 			consider(within(patience, 0))
 		}
 	}
-	// After the first round, what is left to gain is much of it error in the costs.
-	doubt := min(float64(l.rounds-1)/2, 2) * max(best.now-stay.now, 0)
+	// With each round, more of what seems left to gain is error in the costs.
+	doubt := min(float64(l.rounds)/2, 2) * max(best.now-stay.now, 0)
 	return total(best)+doubt < total(stay)-worth && b.apply(best)
 }
 
@@ -154,7 +154,16 @@ func (b *ledger) propose(moves []move) proposal {
 		steady[g] = load{work: now[g].work, copied: max(bytes[g]-b.model.room[g], 0)}
 	}
 	state := b.model.moving(steady)
-	return proposal{moves, state + b.model.working(now), state + b.model.working(steady)}
+	p := proposal{moves, state + b.model.working(now), state + b.model.working(steady)}
+	if len(moves) > 0 {
+		p.now += b.launching(moves[0].to)
+	}
+	return p
+}
+
+// launching returns what a second wave can delay a GPU that takes pieces.
+func (b *ledger) launching(g int) float64 {
+	return b.model.span(g, 0) + b.feeders[g].launch + b.feeders[g].latency
 }
 
 func (b *ledger) apply(p proposal) bool {

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// allow cuts the bytes that GPUs want copied in t seconds to what the links can carry, each link in proportion.
+// allow cuts the bytes that GPUs want copied in t seconds to what the links can carry.
 func (m *model) allow(want []float64, t float64, network bool) {
 	for g := range want {
 		want[g] = min(want[g], float64(m.gpus[g].CopyRate)*max(t-m.feeders[g].launch-m.feeders[g].latency, 0))
@@ -14,15 +14,28 @@ func (m *model) allow(want []float64, t float64, network bool) {
 		if link.Network && !network {
 			break
 		}
-		sum := 0.0
+		level := fairLevel(want, link.GPUs, float64(link.Rate)*t)
 		for _, g := range link.GPUs {
-			sum += want[g]
+			want[g] = min(want[g], level)
 		}
-		if can := float64(link.Rate) * t; sum > can {
-			for _, g := range link.GPUs {
-				want[g] *= can / sum
+	}
+}
+
+// fairLevel returns the most that any of some GPUs gets, when they share a total max-min.
+func fairLevel(want []float64, gpus []int, total float64) (level float64) {
+	for before := -1; ; {
+		left, rising := total, 0
+		for _, g := range gpus {
+			if want[g] <= level {
+				left -= want[g]
+			} else {
+				rising++
 			}
 		}
+		if rising == 0 || rising == before {
+			return level
+		}
+		level, before = max(level, left/float64(rising)), rising
 	}
 }
 
