@@ -69,10 +69,6 @@ func randomCase(seed uint64, mixed bool, mostNodes int) (*models.Cluster, device
 	if job.Skew = oneOf(r, 0.3, between(r, 0.1, 1), between(r, 0.5, 3)); !mixed && r.IntN(2) == 0 {
 		job.Skew = 0
 	}
-	if *large {
-		job.Input, job.FlopsPerByte, job.Iterations = models.Bytes(memory*between(r, 0.5, 3)), between(r, 10, 3000), 50
-		job.Skew, job.State = min(job.Skew, between(r, 0.1, 0.6)), 4*models.MiB
-	}
 	c := cluster(nodes, gpus...)
 	if nodes > 1 && mixed && r.IntN(2) == 0 { // the nodes differ, and the GPUs in each do not
 		groups := c.Nodes[0].GPUs

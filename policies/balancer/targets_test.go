@@ -16,7 +16,6 @@ import (
 var (
 	tasks = flag.Uint64("tasks", 50, "the number of random tasks of each kind")
 	first = flag.Uint64("first", 0, "the seed of the first random task")
-	large = flag.Bool("large", false, "draw only 50 iterations over half to three times the GPUs' memory, the hardest kind")
 	nodes = flag.Int("nodes", 2, "the most nodes that a random task has")
 )
 

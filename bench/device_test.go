@@ -1,20 +1,18 @@
 //go:build unix
 
-// Command device sets the CPU time for each simulated copy and kernel against the job engine's for each arrival
-// and end. Both run in this process, in turn, with no reading or writing. Arguments pick cases by part of their name.
-package main
+package main_test
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"math"
-	"os"
 	"runtime"
 	"slices"
-	"strings"
 	"syscall"
+	"testing"
 	"time"
+
+	"github.com/stretchr/testify/require"
 
 	"dryrack.example/dryrack/internal/rng"
 	"dryrack.example/dryrack/models"
@@ -25,57 +23,53 @@ import (
 	"dryrack.example/dryrack/sim/device"
 )
 
-const repeats, target = 7, 3
+const target = 3
 
 // work does something, and returns the number of events or operations that it took.
 type work func() (int, error)
 
-func main() {
+// BenchmarkDevice sets the CPU time for each simulated copy and kernel against the job engine's for each arrival
+// and end, and fails if the target is missed. Both run in this process, in turn, with no reading or writing.
+func BenchmarkDevice(b *testing.B) {
 	task := device.Task{Iterations: 200, Input: 48 * models.GiB, FlopsPerByte: 200, Kernels: 3, Intermediate: 0.5, State: 4 * models.MiB}
 	beyond, small, wide := task, task, task
 	beyond.Input, beyond.Iterations, small.Multiprocessors, small.Iterations, wide.Iterations = 160*models.GiB, 50, 2, 50, 5
 	wide.FlopsPerByte = 1e5 // so that every GPU is worth its state
-	missed, header := false, "case                     operations  ns each  engine ns  ratio  target\n"
 	for _, c := range []struct {
 		name string
 		work work
 	}{
-		{"device-streams", streams},
-		{"device-cached", balance(device.Job{Task: task, Skew: 0.3})},
-		{"device-beyond-memory", balance(device.Job{Task: beyond, Skew: 0.3})},
-		{"device-small-kernels", balance(device.Job{Task: small, Skew: 0.3})},
-		{"device-384-gpus", balance(device.Job{Task: wide, Skew: 0.3, Receiver: 48})},
+		{"streams", streams},
+		{"cached", balance(device.Job{Task: task, Skew: 0.3})},
+		{"beyond-memory", balance(device.Job{Task: beyond, Skew: 0.3})},
+		{"small-kernels", balance(device.Job{Task: small, Skew: 0.3})},
+		{"384-gpus", balance(device.Job{Task: wide, Skew: 0.3, Receiver: 48})},
 	} {
-		if filters := os.Args[1:]; len(filters) > 0 && !slices.ContainsFunc(filters, func(f string) bool { return strings.Contains(c.name, f) }) {
-			continue
-		}
-		var ours, engines, ratios []float64
-		var count int
-		for range repeats {
-			var each float64
-			theirs, _ := cost(engine())
-			each, count = cost(c.work)
-			ours, engines, ratios = append(ours, each), append(engines, theirs), append(ratios, each/theirs)
-		}
-		met := median(ratios) <= target
-		fmt.Printf("%s%-24s %10d %8.0f %10.0f %6.2f  %d: %s\n", header, c.name, count, median(ours), median(engines), median(ratios), target,
-			map[bool]string{true: "met", false: "MISSED"}[met])
-		missed, header = missed || !met, ""
-	}
-	if missed {
-		os.Exit(1)
+		b.Run(c.name, func(b *testing.B) {
+			var ours, engines, ratios []float64
+			for b.Loop() {
+				theirs, each := cost(b, engine()), cost(b, c.work)
+				ours, engines, ratios = append(ours, each), append(engines, theirs), append(ratios, each/theirs)
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(median(ours), "ns/operation")
+			b.ReportMetric(median(engines), "ns/event")
+			b.ReportMetric(median(ratios), "ratio")
+			if median(ratios) > target {
+				b.Errorf("MISSED: the ratio is %.2f, and the target %d", median(ratios), target)
+			}
+		})
 	}
 }
 
-func cost(w work) (nanoseconds float64, count int) {
+// cost returns the CPU nanoseconds for each thing that w did.
+func cost(b *testing.B, w work) float64 {
 	runtime.GC()
 	before := cpuTime()
 	count, err := w()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "bench:", err)
-		os.Exit(1)
-	}
-	return float64(cpuTime()-before) / float64(count), count
+	spent := cpuTime() - before
+	require.NoError(b, err)
+	return float64(spent) / float64(count)
 }
 
 func cpuTime() int64 {
