@@ -20,6 +20,7 @@ lint:
 
 bench: build
 	$(GO) run ./bench $(BENCH)
+	$(GO) test ./bench -run NONE -bench '$(or $(BENCH),.)' -benchtime 7x
 
 clean:
 	rm -rf bin

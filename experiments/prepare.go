@@ -49,6 +49,8 @@ type Experiment struct {
 	epoch       int64
 	inputs      []*input
 	preempts    bool
+	// amendments change each job before it is submitted.
+	amendments []func(*models.Job)
 	// assumedCluster says that the scenario named none.
 	assumedCluster bool
 }
@@ -83,10 +85,12 @@ func prepare(s Scenario, table []policies.Entry, ofLog bool) (*Experiment, error
 		{s.Trace != "", e.prepareTrace},
 		{fromTrace, func() error { return e.prepareDefaultCluster(ofLog) }},
 		{s.Trace == "", e.prepareGenerated},
+		{true, e.prepareResearch},
 		{true, e.checkPartitions},
 		{true, e.finishPreparing},
 		{true, e.prepareHistory},
 		{true, e.prepareWindow},
+		{true, e.prepareEffects},
 		{true, e.review},
 		{true, e.checkUnchanged},
 	} {
@@ -117,6 +121,9 @@ func (e *Experiment) prepareChoices(table []policies.Entry) error {
 	s.Policy = cmp.Or(s.Policy, slurmPolicy)
 	spec, _ := splitPolicy(s.Policy)
 	_, entry, err := policies.New(spec, table)
+	if err == nil && entry.RunsCommand && !s.AllowExec {
+		err = fmt.Errorf("the policy %q runs a command: if you trust it, pass --allow-exec", s.Policy)
+	}
 	if err != nil {
 		return s.located("policy", s.Policy, err)
 	}

@@ -11,6 +11,7 @@ import (
 	"dryrack.example/dryrack/experiments/internal/runfiles"
 	"dryrack.example/dryrack/experiments/results"
 	"dryrack.example/dryrack/models"
+	"dryrack.example/dryrack/policies"
 	"dryrack.example/dryrack/sim"
 	"dryrack.example/dryrack/traces"
 )
@@ -99,6 +100,9 @@ func (e *Experiment) summarise(ctx context.Context, jobs *feed.Source, files *ru
 	}
 	summary.NotModelled = e.notModelled()
 	summary.Assumptions = e.assumptions(&summary, seen, jobs.Tally)
+	if r, ok := policy.(policies.Reporter); ok {
+		summary.Assumptions = append(summary.Assumptions, r.Report()...)
+	}
 	return &summary, nil
 }
 
@@ -108,11 +112,15 @@ func (e *Experiment) simulate(ctx context.Context, jobs *feed.Source, seed uint6
 	if err != nil {
 		return nil, err
 	}
+	placement := e.placement
+	if placement != nil { // it may keep state, and runs go side by side
+		placement, _ = policies.NewPlacement(e.Scenario.Placement)
+	}
 	if p, ok := policy.(interface{ CentreTimers(models.Time) }); ok && jobs.Foresees() {
 		p.CentreTimers(jobs.From)
 	}
 	return policy, sim.Run(ctx, sim.Config{
-		Cluster: e.Cluster, Policy: policy, PolicyName: e.Policy.Name, Placement: e.placement,
+		Cluster: e.Cluster, Policy: policy, PolicyName: e.Policy.Name, Placement: placement,
 		Epoch: e.epoch, Seed: seed, Observer: observer, From: jobs.From,
 	}, jobs)
 }
@@ -121,6 +129,7 @@ func (e *Experiment) rules() feed.Rules {
 	return feed.Rules{
 		Cluster: e.Cluster, Site: e.Site, Limits: e.limits, Seed: e.Scenario.Seed, From: e.since,
 		Holds: e.Scenario.Holds == "recorded", Preempts: e.preempts, Anonymized: e.Trace != nil && e.Trace.Anonymized,
+		Amendments: e.amendments,
 	}
 }
 
@@ -136,6 +145,11 @@ func (e *Experiment) manifest(files map[string]string) manifest {
 	s := e.Scenario
 	for _, path := range []*string{&s.Trace, &s.Shares, &s.Events, &s.Reservations} {
 		*path = absolute(*path)
+	}
+	for _, field := range append(s.Effects.fields(), s.Research.fields()...) {
+		if field.isPath {
+			*field.to = absolute(*field.to)
+		}
 	}
 	if e.Site != nil {
 		s.Cluster = absolute(s.Cluster)

@@ -45,6 +45,12 @@ type Scenario struct {
 	// CalendarYAML holds a scenario's own lists of outages and reservations.
 	CalendarYAML string `json:"calendar_yaml,omitempty"`
 
+	Effects
+	Research
+
+	// AllowExec lets the policy be a command. No file can set it.
+	AllowExec bool `json:"-"`
+
 	// written says where a file gave each value, for errors that show up later.
 	written map[string]written
 	// hashes are what a manifest says that the inputs' must be, by path.
@@ -57,6 +63,13 @@ type Scenario struct {
 type calendar struct {
 	text   string
 	source yamlfile.Source
+}
+
+// textField is a key of a scenario file whose value is kept as text. A path is relative to the file.
+type textField struct {
+	key    string
+	to     *string
+	isPath bool
 }
 
 type written struct{ value, where string }
@@ -103,9 +116,14 @@ func LoadScenario(path string) (Scenario, error) {
 }
 
 func (s *Scenario) read(v yamlfile.Value, folder string) {
-	f := v.Fields("version", "trace", "format", "timezone", "date_order", "decimal", "swf_size", "generate",
+	more := append(s.Effects.fields(), s.Research.fields()...)
+	keys := []string{"version", "trace", "format", "timezone", "date_order", "decimal", "swf_size", "generate",
 		"cluster", "cluster_yaml", "policy", "placement", "time_limits", "record", "seed",
-		"set", "since", "warm_up", "holds", "sshare", "events", "reservations", "outages", "calendar_yaml")
+		"set", "since", "warm_up", "holds", "sshare", "events", "reservations", "outages", "calendar_yaml"}
+	for _, field := range more {
+		keys = append(keys, field.key)
+	}
+	f := v.Fields(keys...)
 	f["version"].CheckVersion()
 	set := func(key string, to *string, value string) {
 		*to, s.written[key] = value, written{value, f[key].Where()}
@@ -121,6 +139,11 @@ func (s *Scenario) read(v yamlfile.Value, folder string) {
 		set(field.key, field.to, f[field.key].Text())
 		if err := s.Check(); err != nil {
 			f[field.key].Fail("%w", err)
+		}
+	}
+	for _, field := range more {
+		if set(field.key, field.to, f[field.key].Text()); field.isPath {
+			set(field.key, field.to, beside(folder, *field.to))
 		}
 	}
 	set("trace", &s.Trace, beside(folder, f["trace"].Text()))

@@ -32,9 +32,12 @@ type Job struct {
 	Duration time.Duration
 	// Limit is the run time after which the job is killed. Zero means that none was given.
 	Limit time.Duration
+	// LimitAssumed says that nobody gave Limit, so a job that is slowed past it gets more time.
+	LimitAssumed bool
 	// Linger is how long the job would take to exit once signalled at its limit.
 	Linger time.Duration
-	// Options and Fate are nil for a plain job.
-	Options *Options
-	Fate    *Fate
+	// Options, Fate and Training are nil for a plain job.
+	Options  *Options
+	Fate     *Fate
+	Training *Training
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/suggest"
@@ -34,6 +35,15 @@ type Entry struct {
 	WholeNodes bool
 	// IgnoresLimits says that the policy does not plan with time limits.
 	IgnoresLimits bool
+	// RunsCommand says that all after the colon is a command line, which New gets as the parameter "command".
+	RunsCommand bool
+	// RestartCost is what a preemption or a resize costs, unless the scenario says otherwise.
+	RestartCost time.Duration
+}
+
+// Reporter is a policy with something to say in the summary once its run has ended, such as a fallback that it used.
+type Reporter interface {
+	Report() []string
 }
 
 // Reviewer is a policy that reads the cluster's Site. It checks that before a run, and may have something to say in the summary.
@@ -43,7 +53,7 @@ type Reviewer interface {
 
 // Builtin returns dryrack's own policies, the default first.
 func Builtin() []Entry {
-	return []Entry{
+	return slices.Concat([]Entry{
 		{
 			Name: "slurm", Summary: "Slurm's main scheduler, backfill, priorities, limits and preemption",
 			AnyKeys: true, OwnPlacement: true, WholeNodes: true,
@@ -62,7 +72,7 @@ func Builtin() []Entry {
 			Keys: []string{"depth"}, New: newConservative,
 			IfSlow: "conservative backfill replans every waiting job at each end; conservative:depth=100 bounds that",
 		},
-	}
+	}, hardwareAware(), external())
 }
 
 func newConservative(parameters map[string]string) (sim.Policy, error) {
@@ -97,6 +107,9 @@ func New(spec string, table []Entry) (sim.Policy, Entry, error) {
 }
 
 func (e *Entry) parse(list string) (map[string]string, error) {
+	if e.RunsCommand {
+		return map[string]string{"command": list}, nil
+	}
 	parameters := map[string]string{}
 	for item := range strings.SplitSeq(list, ",") {
 		key, value, _ := strings.Cut(item, "=")
@@ -115,18 +128,28 @@ func (e *Entry) parse(list string) (map[string]string, error) {
 	return parameters, nil
 }
 
-// Placements returns the names of the placements, the default first.
-func Placements() []string { return []string{"consolidate", "first-fit", "spread"} }
+func placements() []namedPlacement {
+	return append([]namedPlacement{
+		{"consolidate", func() sim.Placement { return place.Consolidate{} }},
+		{"first-fit", func() sim.Placement { return place.FirstFit{} }},
+		{"spread", func() sim.Placement { return place.Spread{} }},
+	}, hardwarePlacements()...)
+}
 
-// NewPlacement returns the placement with that name.
+// Placements returns the names of the placements, the default first.
+func Placements() (names []string) {
+	for _, p := range placements() {
+		names = append(names, p.name)
+	}
+	return names
+}
+
+// NewPlacement returns the placement with that name, for one run.
 func NewPlacement(name string) (sim.Placement, error) {
-	switch strings.ToLower(name) {
-	case "consolidate":
-		return place.Consolidate{}, nil
-	case "first-fit":
-		return place.FirstFit{}, nil
-	case "spread":
-		return place.Spread{}, nil
+	for _, p := range placements() {
+		if strings.EqualFold(p.name, name) {
+			return p.create(), nil
+		}
 	}
 	return nil, suggest.Unknown("placement", name, Placements())
 }

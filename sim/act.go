@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -12,6 +13,28 @@ import (
 // badAct unwinds a policy that did something wrong; Run turns it into an error.
 // Acts return no error because a policy could ignore it and report wrong numbers.
 type badAct string
+
+type abort struct{ error }
+
+// Abort ends the run with err, after the policy's name and the time. It does not return.
+func (c *Cluster) Abort(err error) { panic(abort{err}) }
+
+// Try calls do, and returns the error of a wrong act in it, or nil. The run
+// cannot go on after one: the policy must Abort, with whatever it has to add.
+func (c *Cluster) Try(do func()) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			act, ok := cause.(badAct)
+			if !ok {
+				panic(cause)
+			}
+			err = errors.New(string(act))
+			c.err = c.policyError(cause)
+		}
+	}()
+	do()
+	return nil
+}
 
 func (c *Cluster) fail(j *Job, format string, args ...any) {
 	panic(badAct(fmt.Sprintf("job %q: ", j.spec.ID) + fmt.Sprintf(format, args...)))

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"context"
 	"iter"
 	"slices"
 	"time"
@@ -13,6 +14,7 @@ import (
 // Cluster is what a policy looks at and acts on. Slices that it returns
 // are valid until Schedule returns, and must not be changed.
 type Cluster struct {
+	ctx      context.Context
 	config   Config
 	observer Observer
 	order    order
@@ -64,6 +66,9 @@ type Cluster struct {
 
 // Now returns the simulated time.
 func (c *Cluster) Now() models.Time { return c.now }
+
+// Context returns the run's context, for a policy that may block.
+func (c *Cluster) Context() context.Context { return c.ctx }
 
 // Epoch returns the Unix time, in seconds, at which the clock reads zero.
 func (c *Cluster) Epoch() int64 { return c.config.Epoch }

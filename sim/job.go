@@ -96,6 +96,17 @@ func (j *Job) Options() *models.Options {
 	return j.spec.Options
 }
 
+// Training returns what the job does with its GPUs. It is nil if the trace does not say, and must not be changed.
+// Its Steps are 0 unless the policy is an Oracle.
+func (j *Job) Training() *models.Training {
+	t := j.spec.Training
+	if t != nil && t.Steps != 0 && !j.demand.cluster.oracle {
+		t = new(*t)
+		t.Steps = 0
+	}
+	return t
+}
+
 // Limit returns the job's time limit, which may be models.Unlimited.
 func (j *Job) Limit() time.Duration {
 	if j.spec.Limit == 0 {

@@ -41,11 +41,16 @@ const mostIdleWakeUps = 1 << 20
 
 // Run simulates until every job is done, or until nothing more can happen.
 // Jobs that are left then are reported as unfinished.
-func Run(ctx context.Context, config Config, jobs Source) error {
+// A policy that is an io.Closer is closed, however the run ends.
+func Run(ctx context.Context, config Config, jobs Source) (err error) {
+	if closer, ok := config.Policy.(io.Closer); ok {
+		defer func() { err = cmp.Or(err, closer.Close()) }()
+	}
 	if config.Cluster == nil || len(config.Cluster.Nodes) == 0 || config.Policy == nil {
 		return errors.New("a run needs a cluster with nodes, and a policy")
 	}
 	c := newCluster(config)
+	c.ctx = ctx
 	coming, err := c.read(jobs, nil)
 	for idle, steps := 0, 0; err == nil && idle < mostIdleWakeUps; steps++ {
 		next := min(c.ends.Next(), c.cancels.Next(), c.releases.Next())
@@ -141,8 +146,12 @@ func (c *Cluster) step(now models.Time, coming *models.Job, jobs Source) (_ *mod
 }
 
 func (c *Cluster) policyError(cause any) error {
+	err, aborted := cause.(abort)
 	if act, ok := cause.(badAct); ok {
-		return fmt.Errorf("policy %s, at %s: %s", c.config.PolicyName, c.now, act)
+		err, aborted = abort{errors.New(string(act))}, true
+	}
+	if aborted {
+		return fmt.Errorf("policy %s, at %s: %w", c.config.PolicyName, c.now, err.error)
 	}
 	return fmt.Errorf("the run under policy %s crashed at %s: %v\n%s", c.config.PolicyName, c.now, cause, debug.Stack())
 }

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -143,7 +144,16 @@ func TestDocumentedCommands(t *testing.T) {
 
 func TestHelpExamples(t *testing.T) {
 	dir, _ := checkout(t)
-	for _, command := range []string{"", "generate", "inspect", "run", "convert", "validate", "forecast", "explain", "predict"} {
+	commands := []string{"", "generate"} // these write the files that the others read
+	_, listed, _ := strings.Cut(shell(t, dir, "dryrack --help"), "Available Commands:\n")
+	listed, _, _ = strings.Cut(listed, "\n\n")
+	for _, line := range append([]string{"run", "validate"}, strings.Split(listed, "\n")...) {
+		// calibrate needs a GPU, and has a test of its own.
+		if name := strings.Fields(line)[0]; !slices.Contains(append([]string{"completion", "help", "version", "reproduce", "calibrate"}, commands...), name) {
+			commands = append(commands, name)
+		}
+	}
+	for _, command := range commands {
 		_, examples, _ := strings.Cut(shell(t, dir, "dryrack "+command+" --help"), "Examples:\n")
 		examples, _, _ = strings.Cut(examples, "\n\n")
 		require.NotEmpty(t, examples, command)

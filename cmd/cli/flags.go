@@ -31,6 +31,7 @@ func addWorkloadFlags(flags *pflag.FlagSet, s *experiments.Scenario) {
 	flags.Float64Var(&g.Days, "days", g.Days, "generate jobs for `N` days (default: 7); with --jobs too, run times are scaled to fit")
 	flags.Float64Var(&g.Load, "load", g.Load, "generate jobs at load `L`, where 1 is all the cluster can do (default: 0.9)")
 	flags.IntVar(&g.Users, "users", g.Users, "generate jobs of `N` users (default: 40)")
+	addWorkFlags(flags, &s.Effects)
 }
 
 func generatorFlags() []string { return []string{"jobs", "days", "load", "users"} }

@@ -45,6 +45,7 @@ func (a *app) takeScenario(command *cobra.Command, prepare preparer, without []s
 				return err
 			}
 		}
+		s.AllowExec = s.AllowExec || flags.Changed("policy")
 		e, err := prepare(s, a.policies)
 		if err != nil {
 			return err
@@ -67,6 +68,9 @@ func addScenarioFlags(flags *pflag.FlagSet, s *experiments.Scenario) {
 	flags.StringVar(&s.WarmUp, "warm-up", s.WarmUp, "leave the jobs of the first `DURATION` out of the figures")
 	flags.StringVar(&s.Holds, "holds", s.Holds, "the `SOURCE` of holds: submitted (default), or recorded to keep each job until its Eligible time")
 	flags.StringVar(&s.Record, "record", s.Record, "`LEVEL` full also stores each change of reason and reservation; totals does not (default: full up to 1,000 jobs)")
+	addEffectFlags(flags, &s.Effects)
+	addResearchFlags(flags, &s.Research)
+	flags.BoolVar(&s.AllowExec, "allow-exec", s.AllowExec, "let a scenario file's policy run a command")
 	addTraceFlags(flags, &s.Options)
 }
 

@@ -68,6 +68,9 @@ type Summary struct {
 	BySize       []SizeClass       `json:"by_size"`
 	Rejections   []Rejection       `json:"rejections"`
 
+	// Effects is nil if every job ran at its recorded pace.
+	Effects *Effects `json:"effects,omitempty"`
+
 	// Oracle says that the policy saw true run times.
 	Oracle bool `json:"oracle"`
 	// NotModelled are the site's settings that affect scheduling and had no effect here.

@@ -70,6 +70,7 @@ func Run(e *experiments.Experiment, s *results.Summary) string {
 		p.sizeTables(s, e.Cluster.Resources().GPUs > 0)
 		p.gap()
 		p.totals(s, e.Cluster.Resources().GPUs > 0)
+		p.effects(s.Effects)
 	}
 	var rejections []string
 	for _, r := range s.Rejections {

@@ -29,6 +29,8 @@ type Rules struct {
 	Preempts bool
 	// Anonymized says that a partition's name may be a pseudonym.
 	Anonymized bool
+	// Amendments change each job first.
+	Amendments []func(*models.Job)
 }
 
 // Tally counts the jobs of which something was supplied or ignored.
@@ -152,6 +154,9 @@ func (s *Source) loosen(j *models.Job) {
 
 // submit gives j its partition's defaults and a time limit.
 func (s *Source) submit(j *models.Job) {
+	for _, amend := range s.Amendments {
+		amend(j)
+	}
 	var p *models.Partition
 	if len(s.partitions) > 0 {
 		name, _, _ := strings.Cut(j.Partition, ",")

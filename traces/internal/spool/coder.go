@@ -2,6 +2,7 @@ package spool
 
 import (
 	"encoding/binary"
+	"math"
 
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/traces/internal/format"
@@ -60,7 +61,7 @@ func (c *Coder) Resources(r *models.Resources) {
 // Options codes a job's options.
 func (c *Coder) Options(o *models.Options) {
 	c.Text(&o.Constraint, &o.Only, &o.Exclude, &o.Name, &o.QOS, &o.Dependency, &o.Array, &o.Reservation)
-	c.Flags(&o.Exclusive, &o.AllMemory, &o.Splits, &o.KillInvalid, &o.Awaited, &o.NoRequeue, &o.Interactive, &o.OpenTasks)
+	c.Flags(&o.Exclusive, &o.AllMemory, &o.Splits, &o.KillInvalid, &o.Awaited, &o.NoRequeue, &o.Interactive, &o.OpenTasks, &o.LimitSupplied)
 	Number(c, &o.Nice, &o.Task, &o.Throttle, &o.AskedNodes)
 	Number(c, &o.Begin)
 	Number(c, &o.MinLimit)
@@ -75,7 +76,10 @@ func (c *Coder) rest(j *models.Job, rec *format.Record) {
 	if present(c, &j.Fate) {
 		c.fate(j.Fate)
 	}
-	if rec == nil {
+	if present(c, &j.Training) {
+		c.training(j.Training)
+	}
+	if c.Flags(&j.LimitAssumed); rec == nil {
 		return
 	}
 	c.Flags(&rec.Replayable)
@@ -88,6 +92,19 @@ func (c *Coder) rest(j *models.Job, rec *format.Record) {
 		Number(c, &run.Ending)
 		c.Text(&run.Nodes)
 		c.Resources(&run.Held)
+	}
+}
+
+func (c *Coder) training(t *models.Training) {
+	c.Text(&t.Model, &t.Label, &t.DataSet)
+	Number(c, &t.Batch, &t.MinGPUs, &t.MaxGPUs)
+	Number(c, &t.Deadline)
+	Number(c, &t.Estimate)
+	Number(c, &t.Input)
+	for _, x := range []*float64{&t.Steps, &t.Weight, &t.FlopsPerByte, &t.Skew} {
+		bits := int64(math.Float64bits(*x))
+		Number(c, &bits)
+		*x = math.Float64frombits(uint64(bits))
 	}
 }
 

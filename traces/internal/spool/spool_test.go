@@ -75,6 +75,8 @@ func fill(v reflect.Value, count *int) {
 		v.SetString(fmt.Sprint("text", *count))
 	case reflect.Bool:
 		v.SetBool(true)
+	case reflect.Float64:
+		v.SetFloat(float64(*count) / 3)
 	case reflect.Uint8:
 		v.SetUint(uint64(*count))
 	default:

@@ -1,0 +1,4 @@
+package policies
+
+// external returns the policies that run in another process.
+func external() []Entry { return nil }
