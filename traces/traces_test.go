@@ -44,7 +44,7 @@ func mustRead(t *testing.T, text string) ([]models.Job, traces.Info) {
 }
 
 func TestNativeColumns(t *testing.T) {
-	jobs, info := mustRead(t, `gpus,duration,submit,job_id,user,account,partition,gpu_type,cpus,memory,nodes,time_limit,linger,start,model,time_limt
+	jobs, info := mustRead(t, `gpus,duration,submit,job_id,user,account,partition,gpu_type,cpus,memory,nodes,time_limit,linger,start,colour,time_limt
 16,1h,30,'=sum(1),u1,a1,p1,v100|k80,4.5,16GiB,2,1-00:00:00,5,90,resnet50,
 0.25,10,0,007,,,,,,,,UNLIMITED,,,,
 1,0,5,zero,,,,,,,,,,,,
@@ -60,7 +60,7 @@ func TestNativeColumns(t *testing.T) {
 	assert.Equal(t, 4, info.Records)
 	assert.InDelta(t, 60, *info.RecordedMeanWait, 0)
 	assert.Equal(t, []traces.Skip{{"its run time is zero", 1, 4}, {"it asks for no GPU and no CPU", 1, 5}}, info.Skipped)
-	assert.Equal(t, []string{`Ignored 2 columns: "model", "time_limt".`}, info.Notes)
+	assert.Equal(t, []string{`Ignored 2 columns: "colour", "time_limt".`}, info.Notes)
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {

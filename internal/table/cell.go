@@ -56,6 +56,17 @@ func (t *Table) Amount(c Column, most int64) int64 {
 	return t.checked(c, n, err)
 }
 
+// Real returns the cell's number, which is not negative.
+func (t *Table) Real(c Column) float64 {
+	cell := t.number(c)
+	_, err := quantity.Scaled(cell, 1) // for its refusal of NaN, hexadecimal and the like
+	if t.checked(c, 0, err); err != nil {
+		return 0
+	}
+	x, _ := strconv.ParseFloat(cell, 64)
+	return max(x, 0) // -0 would be written with its sign
+}
+
 // Count returns the cell's whole number, up to most.
 func (t *Table) Count(c Column, most int) int {
 	n, err := quantity.Count(t.number(c), 0, int64(most))

@@ -19,7 +19,7 @@ const week = 7 * 24 * time.Hour
 
 // Kinds returns what is replaced, unless it is kept.
 func Kinds() []string {
-	return []string{"id", "user", "account", "name", "partition", "qos", "reservation", "feature", "node", "date"}
+	return []string{"id", "user", "account", "name", "partition", "qos", "reservation", "feature", "node", "label", "dataset", "date"}
 }
 
 type anonymizer struct {
@@ -172,6 +172,10 @@ func (a *anonymizer) job(j *models.Job, count int) {
 	}
 	if a.move(&j.Submit, &o.Begin); j.Fate != nil {
 		a.move(&j.Fate.Cancel)
+	}
+	if t := j.Training; t != nil {
+		t.Label, t.DataSet = a.name("label", t.Label), a.name("dataset", t.DataSet)
+		a.move(&t.Deadline)
 	}
 }
 

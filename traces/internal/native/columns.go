@@ -16,9 +16,10 @@ import (
 
 // extras are what a row may say beyond a plain job.
 type extras struct {
-	options models.Options
-	fate    models.Fate
-	record  format.Record
+	options  models.Options
+	fate     models.Fate
+	training models.Training
+	record   format.Record
 	// state, nodeList and runs wait for the rest of the row. unreplayable is negative so that its default is zero.
 	state, nodeList, runs string
 	unreplayable          bool
@@ -47,7 +48,7 @@ func (x *extras) columns(dated bool) []column {
 		}
 		return strconv.Itoa(o.Task)
 	}
-	return []column{
+	return append(trainingColumns(&x.training, dated), []column{
 		textColumn("name", &o.Name, nil),
 		textColumn("qos", &o.QOS, nil),
 		countColumn("nice", &o.Nice, math.MinInt32, math.MaxInt32),
@@ -85,7 +86,7 @@ func (x *extras) columns(dated bool) []column {
 		timeColumn("log_end", &x.logEnd, dated),
 		countColumn("epoch_unix_s", &x.epoch, 0, 1<<33),
 		countColumn("stated_processors", &x.processors, 0, int(models.MaxCPUs/models.CPU)),
-	}
+	}...)
 }
 
 func checkHosts(list string) error {

@@ -31,13 +31,7 @@ func Write(to io.Writer, log *format.Log) error {
 		}
 	}
 	needed := map[string]bool{"time_limit": log.StatesLimits}
-	see := func() {
-		for _, c := range columns {
-			if !needed[c.name] && c.text() != "" {
-				needed[c.name] = true
-			}
-		}
-	}
+	see := func() { markNeeded(needed, columns) }
 	var latest models.Time
 	if err := log.Each(func(job *models.Job, rec *format.Record) error {
 		load(job, rec)
@@ -55,23 +49,13 @@ func Write(to io.Writer, log *format.Log) error {
 	loadWhole()
 	see()
 	columns = slices.DeleteFunc(columns, func(c column) bool { return !needed[c.name] })
-	var header []string
-	for _, c := range columns {
-		header = append(header, c.name)
-	}
-	w, mark, first := csvout.New(to, append(header, generatorColumn)...), markOf(log), true
+	w, mark, first := csvout.New(to, append(namesOf(columns), generatorColumn)...), markOf(log), true
 	if err := log.Each(func(job *models.Job, rec *format.Record) error {
 		if load(job, rec); first {
 			loadWhole()
 			first = false
 		}
-		for _, c := range columns {
-			if c.name == "nice" { // a negative number is no formula
-				w.Word(c.text())
-			} else {
-				w.Text(c.text())
-			}
-		}
+		writeCells(w, columns)
 		w.Word(mark)
 		return w.End()
 	}); err != nil {

@@ -79,6 +79,7 @@ func (x *extrasReader) read(j *models.Job, wait time.Duration) *format.Record {
 	if row.fate.Ending != models.Completed || row.fate.Cancel != 0 || row.fate.Earlier != nil {
 		j.Fate = &row.fate
 	}
+	x.readTraining(j)
 	rec := &row.record
 	if rec.Replayable = !row.unreplayable; row.runs != "" {
 		var err error
@@ -116,6 +117,9 @@ func (x *extras) set(j *models.Job, rec *format.Record) {
 	*x = extras{record: *rec, unreplayable: !rec.Replayable}
 	if j.Options != nil {
 		x.options = *j.Options
+	}
+	if j.Training != nil {
+		x.training = *j.Training
 	}
 	if j.Fate != nil {
 		if x.fate, x.state = *j.Fate, j.Fate.Ending.String(); x.fate.Ending == models.Unended && x.fate.Cancel != 0 {

@@ -174,6 +174,7 @@ func (w *writer) record(j *models.Job, rec *format.Record, count int64) (f [fiel
 	w.lose(length == 0, "a job without a whole run, so its run time is unknown and a replay skips it")
 	w.lose(len(fate.Earlier) > 0, "requeues, so the attempts are one run")
 	w.lose(j.Limit == models.Unlimited, "a limit of UNLIMITED, so it is unknown")
+	w.lose(j.Training != nil, "models, deadlines, weights or data sets, so they are left out")
 	o.Name, o.QOS, o.Asked, o.AskedNodes = "", "", models.Resources{}, 0
 	w.lose(o != models.Options{} || j.Linger != 0, "dependencies, arrays or other options, so they are left out")
 	return f
