@@ -1,0 +1,172 @@
+// Package interval puts 95% intervals on the figures of repeated runs, and on their paired differences.
+package interval
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"dryrack.example/dryrack/experiments/results"
+)
+
+// Rule says what a figure is, and how its runs came about. A run in which it is NaN is left out.
+//
+// Independent runs give Student's interval for their mean, which more runs narrow. Resampled ones all come from one
+// trace, and more of them say no more about the traces that there might have been. So the first run, of the trace as
+// recorded, is the estimate, and the others' scatter about it is its error: a bootstrap. That is taken on the
+// logarithm where it can be, since a queue's errors are factors.
+type Rule struct {
+	Resampled bool
+	// Share says that the figure is at most 1. None is below 0.
+	Share bool
+	// Better is -1 if less is better, 1 if more is, and 0 if neither.
+	Better int
+	// Together is the number of intervals that must all hold at once (Bonferroni), or 0.
+	Together int
+}
+
+const miss = 0.05
+
+func (r Rule) quantile(freedom int) float64 {
+	return distuv.StudentsT{Sigma: 1, Nu: float64(freedom)}.Quantile(1 - miss/2/float64(max(r.Together, 1)))
+}
+
+// spread returns the centre of values, and half the width of its interval.
+func (r Rule) spread(values []float64) (centre, half float64) {
+	n := len(values)
+	switch {
+	case n == 0:
+		return math.NaN(), math.NaN()
+	case n == 1 || r.Resampled && n == 2:
+		return values[0], math.NaN()
+	case slices.Min(values) == slices.Max(values):
+		return values[0], 0
+	case !r.Resampled:
+		mean, deviation := stat.MeanStdDev(values, nil)
+		return mean, r.quantile(n-1) * deviation / math.Sqrt(float64(n))
+	}
+	squares := 0.0
+	for _, v := range values[1:] {
+		squares += (v - values[0]) * (v - values[0])
+	}
+	return values[0], r.quantile(n-1) * math.Sqrt(squares/float64(n-1))
+}
+
+// known returns the runs in which both figures are.
+func (r Rule) known(a, b []float64) (x, y []float64) {
+	for i := range a {
+		if results.Figure(a[i]).Known() && results.Figure(b[i]).Known() {
+			x, y = append(x, a[i]), append(y, b[i])
+		} else if i == 0 && r.Resampled {
+			break
+		}
+	}
+	return x, y
+}
+
+func (r Rule) byFactors(values []float64) bool {
+	return r.Resampled && len(values) > 0 && slices.Min(values) > 0
+}
+
+// factors returns the interval of positive values.
+func (r Rule) factors(values []float64) (centre, low, high float64) {
+	logs := make([]float64, len(values))
+	for i, v := range values {
+		logs[i] = math.Log(v)
+	}
+	_, half := r.spread(logs)
+	return values[0], values[0] * math.Exp(-half), values[0] * math.Exp(half)
+}
+
+func estimate(mean, low, high float64) results.Estimate {
+	return results.Estimate{Mean: results.Figure(mean), Low: results.Figure(low), High: results.Figure(high)}
+}
+
+// Estimate returns the figure with its interval.
+func (r Rule) Estimate(runs []float64) results.Estimate {
+	runs, _ = r.known(runs, runs)
+	centre, half := r.spread(runs)
+	low, high := max(centre-half, min(centre, 0)), centre+half
+	if r.byFactors(runs) {
+		centre, low, high = r.factors(runs)
+	}
+	if r.Share {
+		high = min(high, max(centre, 1))
+	}
+	return estimate(centre, low, high)
+}
+
+// Change sets other against base, run by run.
+func (r Rule) Change(base, other []float64) results.Change {
+	const rounding = 1e-9 // equal sums differ in their last digits if they are added in another order
+	base, other = r.known(base, other)
+	c := results.Change{Pairs: len(base)}
+	differences, ratios := make([]float64, len(base)), make([]float64, len(base))
+	for i := range base {
+		if math.Abs(other[i]-base[i]) <= rounding*math.Abs(base[i]) {
+			other[i] = base[i]
+		} else if other[i] < base[i] {
+			c.Lower++
+		} else {
+			c.Higher++
+		}
+		differences[i], ratios[i] = other[i]-base[i], other[i]/base[i]
+	}
+	centre, half := r.spread(differences)
+	c.Difference = estimate(centre, centre-half, centre+half)
+	switch {
+	case r.byFactors(base) && r.byFactors(other):
+		ratio, low, high := r.factors(ratios)
+		_, least, most := r.factors(base)
+		c.Relative = estimate(ratio-1, low-1, high-1)
+		// The extremes of the two intervals, which is on the safe side and excludes 0 just when the ratio's excludes 1.
+		c.Difference = estimate(centre, min((low-1)*least, (low-1)*most), max((high-1)*least, (high-1)*most))
+	case r.Resampled && len(base) > 0:
+		c.Relative = estimate(centre/base[0], max((centre-half)/base[0], -1), (centre+half)/base[0])
+	default:
+		c.Relative = r.fieller(base, differences)
+	}
+	c.Verdict = r.verdict(c)
+	return c
+}
+
+// fieller returns the interval for the mean difference over the mean of base. It excludes 0 just when
+// the difference's does, and has no ends if base is not clearly above 0.
+func (r Rule) fieller(base, differences []float64) results.Estimate {
+	b, d := stat.Mean(base, nil), stat.Mean(differences, nil)
+	if len(base) < 2 {
+		return estimate(d/b, math.NaN(), math.NaN())
+	}
+	k := math.Pow(r.quantile(len(base)-1), 2) / float64(len(base))
+	square, linear := b*b-k*stat.Variance(base, nil), b*d-k*stat.Covariance(base, differences, nil)
+	if square <= 0 {
+		return estimate(d/b, math.NaN(), math.NaN())
+	}
+	root := math.Sqrt(max(linear*linear-square*(d*d-k*stat.Variance(differences, nil)), 0))
+	return estimate(d/b, max(min((linear-root)/square, d/b), -1), max((linear+root)/square, d/b))
+}
+
+func (r Rule) verdict(c results.Change) string {
+	var sign int
+	switch {
+	case c.Pairs > 0 && c.Lower+c.Higher == 0:
+		return results.Same
+	case c.Difference.Low > 0:
+		sign = 1
+	case c.Difference.High < 0:
+		sign = -1
+	default:
+		return results.Unclear
+	}
+	switch {
+	case r.Better == sign:
+		return results.Better
+	case r.Better != 0:
+		return results.Worse
+	case sign > 0:
+		return results.Higher
+	}
+	return results.Lower
+}
