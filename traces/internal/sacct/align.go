@@ -52,8 +52,13 @@ func (l *layout) cost(i int, value string, extra int) int {
 		f := l.columns[i].field
 		return costUnless(k != kindID && k != kindState, impossible) + costUnless(f != fieldUser && f != fieldPartition, unusual+1)
 	}
+	return l.valueCost(i, value, extra)
+}
+
+// valueCost is the cost of a value that is not empty, in a column that is not free text.
+func (l *layout) valueCost(i int, value string, extra int) int {
 	digit := value[0]-'0' <= 9
-	switch k {
+	switch k := l.columns[i].kind; k {
 	case kindOther:
 		return 0
 	case kindWord, kindWords:
@@ -100,7 +105,8 @@ func (l *layout) textCost(k kind, value string, extra int) int {
 	switch {
 	case value == "":
 	case k == kindFeatures: // "a|b" is everyday here
-		cost += costUnless(balanced(value) && !strings.ContainsAny(value, " \n/"), unlikely) - unusual*extra
+		sound := balanced(value) && !strings.ContainsAny(value, " \n/") && strings.Trim(value, "|&,") == value
+		cost += costUnless(sound, unlikely) - unusual*extra
 	case k == kindPath:
 		cost += costUnless(value[0] == '/', unlikely)
 	case k == kindCommand:
