@@ -93,6 +93,7 @@ func (a *app) root() *cobra.Command {
 	}
 	root.SetFlagErrorFunc(hintFlag)
 	root.AddCommand(a.runCommand(), a.validateCommand(), a.forecastCommand(), a.explainCommand())
+	root.AddCommand(a.calibrateCommand())
 	root.AddCommand(a.inspectCommand(), a.generateCommand(), a.convertCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return a.print("dryrack " + experiments.Version() + "\n") },
