@@ -33,6 +33,7 @@ func (l *locality) Plan(r *device.Run) {
 		l.rounds, l.settled = 0, false
 		l.enlist(l.model.choose(l.usable(r), l.task.Iterations-r.Iteration()).shares)
 	}
+	wasSettled := l.settled
 	switch {
 	case !l.Affinity:
 		l.rotate(r)
@@ -40,11 +41,24 @@ func (l *locality) Plan(r *device.Run) {
 		l.settled = true
 		r.Settle()
 	}
+	for g := 0; g < len(l.gpus) && l.movable() && !wasSettled; g++ {
+		l.weigh(&l.feeders[g])
+	}
 	l.prepare(r, l.model, 1)
+	for g := 0; g < len(l.gpus) && l.movable() && !l.settled; g++ {
+		l.feeders[g].probe()
+	}
 }
 
-// movable reports whether pieces may change GPUs after the first iteration. Carried data ties them down.
-func (l *locality) movable() bool { return l.Learn && l.Spread && l.Affinity && l.task.Carried == 0 }
+func (l *locality) weigh(f *feeder) {
+	work := 0.0
+	for _, p := range f.own {
+		work += l.cost[p]
+	}
+	if f.density = 1; work > 0 {
+		f.density = work / (float64(len(f.own)) * float64(l.task.Input) / float64(l.pieces))
+	}
+}
 
 // begin is steps 7 to 9: read the state of the GPUs, choose some, and cut the input into their shares.
 func (l *locality) begin(r *device.Run) {
@@ -70,7 +84,7 @@ func (l *locality) cutFor(r *device.Run, usable []int) {
 	l.model.sent = !r.Staged()
 	shares := l.model.choose(usable, l.task.Iterations).shares
 	l.enlist(shares)
-	l.cut(r, l.members)
+	l.cut(r, l.members, shares)
 	l.model.look(r)
 	l.deal(l.members, shares)
 }
@@ -112,9 +126,7 @@ func (l *locality) rotate(r *device.Run) {
 		working = working[count:]
 	}
 	l.evictStrays(r)
-	if len(l.members) == 1 {
-		r.Settle()
-	}
+	r.Settle()
 }
 
 // evictStrays frees the memory of pieces that are to run elsewhere.
