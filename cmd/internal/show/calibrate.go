@@ -70,13 +70,19 @@ func (p *page) calibrated(r *calibrate.Result) {
 }
 
 func (p *page) readings(r *calibrate.Result) {
-	grouped(len(r.Readings), func(i int) string { return r.Readings[i].Of }, func(of string, members []int) {
-		rows := [][]string{{"Readings of " + cell(of), "value", "spread"}}
+	title := func(i int) string { return r.Readings[i].Of + ", from " + cmp.Or(r.Readings[i].Source, "the probes") }
+	grouped(len(r.Readings), title, func(title string, members []int) {
+		var rows [][]string
 		for _, i := range members {
 			v := r.Readings[i]
-			rows = append(rows, []string{"  " + Printable(v.Name), v.Text, cmp.Or(plusMinus(v.Spread, v.Repeats), "-")})
+			rows = append(rows, []string{"  " + Printable(v.Name), v.Text, plusMinus(v.Spread, v.Repeats)})
 		}
-		p.table(nil, rows)
+		table := &page{}
+		table.table(nil, rows)
+		p.WriteString("\nReadings: " + strings.Join(strings.Fields(Printable(title)), " "))
+		for line := range strings.Lines(table.String()) {
+			p.WriteString(strings.TrimRight(line, " \n") + "\n")
+		}
 	})
 }
 

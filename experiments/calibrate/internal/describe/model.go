@@ -91,13 +91,13 @@ func Model(e *evidence.Evidence, t Training) (*Report, error) {
 // activations returns the most that let the batch fit in the memory that the job held. A model that was named
 // keeps its own unless they are more, since frameworks hold memory that they do not need.
 func activations(like *perf.Model, job evidence.Job, batch int, named bool) (fitted int, needed bool) {
-	gpu, m := models.GPULike(job.Of.Name, job.Of.Preset), *like
+	gpu, m := models.GPUPreset(cmp.Or(job.Of.Preset, "p100-pcie")), *like
 	gpu.Memory = models.Bytes(job.Memory)
-	if job.Memory <= 0 || named && like.LargestBatch(gpu, like.Precision) >= batch {
+	if job.Memory <= 0 || named && like.CheckFits(gpu, batch, like.Precision) == nil {
 		return 0, false
 	}
 	return max(sort.Search(1<<30, func(kib int) bool {
 		m.Activations = models.Bytes(kib+1) << 10
-		return m.LargestBatch(gpu, m.Precision) < batch
+		return m.CheckFits(gpu, batch, m.Precision) != nil
 	})<<10, 1), true
 }

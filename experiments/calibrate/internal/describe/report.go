@@ -162,5 +162,5 @@ func spreadOf(r Reading) string {
 	if r.Repeats == 0 {
 		return ""
 	}
-	return fmt.Sprintf(" +-%.1f%% over %d", 100*r.Spread, r.Repeats)
+	return fmt.Sprintf(" (+-%.1f%% over %d repeats)", 100*r.Spread, r.Repeats)
 }

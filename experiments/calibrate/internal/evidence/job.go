@@ -48,9 +48,9 @@ func mean(readings []samples.Reading, counter func(samples.Reading) *float64) []
 func meanPower(readings []samples.Reading) (watts []float64, how string) {
 	first, last := readings[0], readings[len(readings)-1]
 	if first.Energy != nil && last.Energy != nil && *last.Energy > *first.Energy && last.At-first.At >= 2 {
-		return []float64{(*last.Energy - *first.Energy) / (last.At - first.At)}, "NVML's energy counter"
+		return []float64{(*last.Energy - *first.Energy) / (last.At - first.At)}, "the energy counter"
 	}
-	return mean(readings, samples.Power), "NVML's power readings"
+	return mean(readings, samples.Power), "the power readings"
 }
 
 func (e *Evidence) addJob(f *samples.File, products map[int]Product) {
@@ -80,19 +80,18 @@ func (e *Evidence) addJob(f *samples.File, products map[int]Product) {
 		e.Notef("No GPU was seen to work during the job's %.1f s.", f.Job.Seconds)
 		return
 	}
-	add := func(what, unit, source string, values ...float64) {
+	add := func(what, unit string, values ...float64) {
 		if len(values) > 0 && values[0] > 0 {
-			job.Readings = append(job.Readings, Finding{Part: GPU, Of: job.Of, What: what, Unit: unit, Kind: models.Measured, Source: source}.With(values...))
+			job.Readings = append(job.Readings, Finding{Part: GPU, Of: job.Of, What: what, Unit: unit, Kind: models.Measured, Source: "NVML"}.With(values...))
 		}
 	}
 	for i := range utilization {
 		utilization[i] /= 100
 	}
-	add("run time", Seconds, "the clock", f.Job.Seconds)
-	add("time on the GPUs", Seconds, "NVML", seconds...)
-	add("utilisation", Share, "NVML", utilization...)
-	add("peak memory, each GPU", Bytes, "NVML", job.Memory)
-	add("mean power, each GPU", Watts, how, power...)
+	add("time at work", Seconds, seconds...)
+	add("utilisation", Share, utilization...)
+	add("peak memory on one GPU", Bytes, job.Memory)
+	add("mean power, by "+how, Watts, power...)
 	if samples.Median(seconds) < 10 {
 		e.Notef("The job worked for under 10 s, so its power and utilisation are rough.")
 	}
