@@ -200,7 +200,7 @@ func (w *writer) doubt(f Figure) {
 		w.Notef("The %s's %s, %s, is far from the preset's %s. Check the machine and the run.", f.Of, f.Name, f.Text, f.PresetText)
 	}
 	if f.Spread > 0.1 && f.Unit != evidence.Seconds {
-		w.Notef("The %s of %s varied by %.0f%% either way.", f.Name, f.Of, 100*f.Spread)
+		w.Notef("The repeats of %s %s varied by %.0f%% either way.", f.Part, f.Name, 100*f.Spread)
 	}
 }
 
