@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"dryrack.example/dryrack/experiments/internal/feed"
@@ -42,17 +43,15 @@ func (e *Experiment) Forecast(ctx context.Context, moment, runTimes string) (*re
 	if err != nil {
 		return nil, err
 	}
+	// What the reader says of how it replays unfinished jobs does not hold here.
+	e.Notes = slices.DeleteFunc(e.Notes, func(note string) bool { return strings.Contains(note, " in the totals") })
 	rules := e.rules()
 	rules.From = max(at, 1) // 0 would be no beginning at all
 	jobs, err := rules.Outlook(e.trace, runTimes == "history")
 	if err != nil {
 		return nil, err
 	}
-	var names []string
-	for i := range e.Cluster.Nodes {
-		names = append(names, e.Cluster.Nodes[i].Name)
-	}
-	o := &outlook{at: rules.From, folder: hostlist.NewFolder(names), waiting: map[*models.Job]int{}, Forecast: &results.Forecast{
+	o := &outlook{at: rules.From, folder: e.hosts(), waiting: map[*models.Job]int{}, Forecast: &results.Forecast{
 		At: results.Figure(at.Seconds()), RunTimes: runTimes, Jobs: []results.Start{}, Assumed: e.assumedConfiguration(), NotModelled: e.notModelled(),
 	}}
 	jobs.Seen = o.submit

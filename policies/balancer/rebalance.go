@@ -53,10 +53,10 @@ func (l *locality) rebalance(r *device.Run) bool {
 		return false
 	}
 	b.sort()
-	within := func(patience float64, afresh bool) proposal {
+	within := func(patience, trade float64) proposal {
 		var moves []move
 		search(floor, current, 2e-3, func(t float64) bool {
-			found, ok := b.fit(t, patience*t, afresh)
+			found, ok := b.fit(t, patience*t, trade)
 			if ok {
 				moves = found
 			}
@@ -70,24 +70,30 @@ func (l *locality) rebalance(r *device.Run) bool {
 			best = p
 		}
 	}
-	full := within(math.Inf(1), false)
+	full := within(math.Inf(1), 0)
 	if consider(full); slices.ContainsFunc(l.members, func(g int) bool { return l.feeders[g].streaming }) {
-		consider(within(math.Inf(1), true))
+		for _, trade := range []float64{0.1, 0.3, 1} {
+			consider(within(math.Inf(1), trade))
+		}
 	}
 	if gain := (stay.steady - min(full.steady, best.steady)) * (rest + 1); gain < worth {
 		return false
 	}
 	if best.now > stay.now || len(best.moves) == 0 {
-		gentle := within(1, false)
-		if l.rounds < mostRounds && gentle.now < 1.02*stay.now && total(gentle) < total(stay)-worth/20 {
-			return b.apply(gentle)
+		for _, patience := range []float64{1, 0.7} { // scattered pieces take longer than their bytes
+			if l.rounds == mostRounds || best.steady < 0.97*full.steady { // only a trade gets that far
+				break
+			}
+			if gentle := within(patience, 0); gentle.now < 1.02*stay.now+b.launching(l.members[0]) && total(gentle) < total(stay)-worth/20 {
+				return b.apply(gentle)
+			}
 		}
 		for _, patience := range []float64{4, 16} {
-			consider(within(patience, false))
+			consider(within(patience, 0))
 		}
 	}
-	// After the first round, what is left to gain is much of it error in the costs.
-	doubt := min(float64(l.rounds-1)/2, 2) * max(best.now-stay.now, 0)
+	// With each round, more of what seems left to gain is error in the costs.
+	doubt := min(float64(l.rounds)/2, 2) * max(best.now-stay.now, 0)
 	return total(best)+doubt < total(stay)-worth && b.apply(best)
 }
 
@@ -148,7 +154,16 @@ func (b *ledger) propose(moves []move) proposal {
 		steady[g] = load{work: now[g].work, copied: max(bytes[g]-b.model.room[g], 0)}
 	}
 	state := b.model.moving(steady)
-	return proposal{moves, state + b.model.working(now), state + b.model.working(steady)}
+	p := proposal{moves, state + b.model.working(now), state + b.model.working(steady)}
+	if len(moves) > 0 {
+		p.now += b.launching(moves[0].to)
+	}
+	return p
+}
+
+// launching returns what a second wave can delay a GPU that takes pieces.
+func (b *ledger) launching(g int) float64 {
+	return b.model.span(g, 0) + b.feeders[g].launch + b.feeders[g].latency
 }
 
 func (b *ledger) apply(p proposal) bool {

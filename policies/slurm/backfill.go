@@ -46,13 +46,13 @@ func (b *backfill) pass(now seconds, answerWanted bool) bool {
 	if len(q.entries) == 0 {
 		return false
 	}
-	if last := &b.fruitless; last.stamp == b.stamp() && now < last.until && (last.answered || !answerWanted) {
+	if last := &b.fruitless; last.stamp == b.stamp() && now < last.until && (last.answered || !answerWanted) && !b.thorough {
 		return last.raised
 	}
 	b.begin(now)
 	i, answered := 0, true
 	for ; i < len(q.entries) && b.tested < b.maxTest && !b.full && !reached(b.started, b.maxStart); i++ {
-		if (!answerWanted || b.raised || b.started > 0) && !b.c.Recording() && !b.hopeFrom(i) {
+		if (!answerWanted || b.raised || b.started > 0) && !b.c.Recording() && !b.thorough && !b.hopeFrom(i) {
 			answered = b.raised
 			break
 		}
@@ -99,7 +99,8 @@ func (b *backfill) consider(e *entry) {
 		return
 	}
 	reserved := false
-	if sh := b.planned(e); e.stopper() == nil && b.confine(b.within, b.all, e, b.now) && b.caps.admit(e) && !b.droppedAlike(e, sh) {
+	if sh := b.planned(e); b.stopper(e) == nil && b.confine(b.within, b.all, e, b.now) && b.caps.admit(e) && !b.droppedAlike(e, sh) {
+		e.keepToLimits(b.within)
 		reserved = b.try(e, sh)
 	}
 	if a != nil && reserved {
@@ -113,9 +114,12 @@ func (b *backfill) consider(e *entry) {
 func (b *backfill) try(e *entry, sh *shape) bool {
 	counted := false
 	for trial, slot := b.now, 0; ; {
+		if counted && trial > b.now && !b.thorough {
+			trial, slot = b.skipVain(e, sh, trial, slot)
+		}
 		retry, retrySlot := b.narrow(e, trial, slot)
 		start, released := never, -1
-		if b.candidates.Count() >= sh.nodes {
+		if counted || b.candidates.Count() >= sh.nodes {
 			if !counted {
 				b.tested, counted = b.tested+1, true
 			}
@@ -143,10 +147,28 @@ func (b *backfill) try(e *entry, sh *shape) bool {
 		}
 		from, to := b.span(e, start)
 		b.steadyFor(from, to)
-		if copy(b.atOnce, b.selector.chosen); !b.plan.clashes(b.atOnce, from, to) && b.bar(b.atOnce, e, start, start+e.limit) == nil {
+		// As in Slurm, advance reservations count only from the trial time, so this one may run into one.
+		if !b.plan.clashes(b.selector.chosen, from, to) {
 			return b.reserve(e, start, from, to)
 		}
 		trial, slot = start, b.plan.slotAt(start)
+	}
+}
+
+// skipVain passes over the trials that would only lead to the next, since even their first slot
+// has too few nodes that are free by the retry time. Most of a wide job's trials are such.
+func (b *backfill) skipVain(e *entry, sh *shape, trial seconds, slot int) (seconds, int) {
+	v, p := &sh.views[len(sh.views)-1], &b.plan
+	if v.room != nil || len(b.reservations) > 0 {
+		return trial, slot
+	}
+	b.refreshReady(sh)
+	for {
+		next := p.nextGain(b.within, slot, p.slots())
+		if next == 0 || p.edges[next-1] > trial+e.limit || v.readyBy(p.edges[next]).CountBoth(p.free(slot)) >= v.atLeast {
+			return trial, slot
+		}
+		trial, slot = p.edges[next], next
 	}
 }
 
@@ -204,9 +226,11 @@ func (b *backfill) startNow(e *entry) (reserved bool) {
 
 // earliestFit returns when sh fits on the candidates, or never, and the last job released by then.
 func (b *backfill) earliestFit(e *entry, sh *shape) (start seconds, released int) {
-	b.atOnce.SetBoth(b.candidates, b.clean)
-	if b.fitsNow(sh, b.atOnce) {
-		return b.now, -1
+	if b.fitsNow(sh, b.candidates) {
+		b.atOnce.SetBoth(b.candidates, b.clean)
+		if b.spareSuspended(b.atOnce, e); b.fitsNow(sh, b.atOnce) {
+			return b.now, -1
+		}
 	}
 	if released = b.releases.get(b.state, sh, b.candidates); released < 0 {
 		return never, -1

@@ -1,9 +1,11 @@
 package slurm
 
 import (
+	"math/bits"
 	"slices"
 
 	"dryrack.example/dryrack/internal/bitset"
+	"dryrack.example/dryrack/policies/slurm/internal/limit"
 )
 
 // memory lets a backfill pass skip work whose result is known. In a long queue most jobs
@@ -39,6 +41,7 @@ type drops struct {
 type drop struct {
 	limit  seconds
 	lane   int
+	ledger *limit.Ledger
 	tested bool
 }
 
@@ -53,15 +56,15 @@ func (m *memory) noteDrop(e *entry, sh *shape, tested bool) {
 		d.version, d.limits = m.revision, d.limits[:0]
 	}
 	if len(d.limits) < mostDrops {
-		d.limits = append(d.limits, drop{e.limit, e.lane, tested})
+		d.limits = append(d.limits, drop{e.limit, e.lane, e.nodeLimits(), tested})
 	}
 }
 
 // droppedAlike drops e if a job of its shape and limit was dropped from this same plan.
 func (b *backfill) droppedAlike(e *entry, sh *shape) bool {
-	if d := &sh.drops; d.version == b.revision {
+	if d := &sh.drops; d.version == b.revision && !b.thorough {
 		for _, earlier := range d.limits {
-			if earlier.limit == e.limit && earlier.lane == e.lane && e.reservation == "" {
+			if earlier.limit == e.limit && earlier.lane == e.lane && earlier.ledger == e.nodeLimits() && e.reservation == "" {
 				if earlier.tested {
 					b.tested++
 				}
@@ -82,12 +85,13 @@ type releases [1 << releaseBits]struct {
 const releaseBits = 11
 
 func (m *releases) get(s *state, sh *shape, candidates bitset.Set) int {
+	const spread = 0x9e3779b97f4a7c15
 	hash := uint64(sh.number)
-	for _, word := range candidates {
-		hash = (hash<<32 ^ hash>>32 ^ word) * 0x9e3779b97f4a7c15
+	for _, word := range candidates { // no word's product waits for another's
+		hash = bits.RotateLeft64(hash, 7) + word*spread ^ word>>32
 	}
-	known := &m[hash>>(64-releaseBits)]
-	if known.shape != sh || known.changes != s.changes() || !slices.Equal(known.candidates, candidates) {
+	known := &m[(hash^hash>>32)*spread>>(64-releaseBits)]
+	if s.thorough || known.shape != sh || known.changes != s.changes() || !slices.Equal(known.candidates, candidates) {
 		known.shape, known.changes, known.candidates = sh, s.changes(), append(known.candidates[:0], candidates...)
 		known.last = s.lastReleased(sh, candidates)
 	}

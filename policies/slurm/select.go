@@ -1,6 +1,7 @@
 package slurm
 
 import (
+	"maps"
 	"slices"
 
 	"dryrack.example/dryrack/internal/bitset"
@@ -12,6 +13,7 @@ type selector struct {
 	weights []int
 	// sameWeightTo is, for each node, the first later node with another weight.
 	sameWeightTo []int
+	lightest     int
 	mostCPUs     models.CPUs
 	topology
 
@@ -46,6 +48,7 @@ func newSelector(cluster *models.Cluster) selector {
 		}
 		x.mostCPUs = max(x.mostCPUs, cluster.Nodes[i].CPUs)
 	}
+	x.lightest = slices.Min(x.weights)
 	return x
 }
 
@@ -63,22 +66,27 @@ func (s *state) choose(e *entry, sh *shape, candidates bitset.Set, released int)
 	for i := range sh.views {
 		v := &sh.views[i]
 		f := search{s, sh, v, x.scratch, v.Nodes, released}
-		copy(f.usable, v.usable)
+		if copy(f.usable, v.usable); released >= 0 && v.room == nil {
+			v.releasedUpTo(f.usable, released)
+		}
 		x.room = append(x.room[:0], v.room...)
-		for k := 0; released >= 0 && k < len(v.ready) && v.ready[k].after.at <= released; k++ {
-			if f.usable.Add(int(v.ready[k].node)); v.room != nil {
-				x.room[v.ready[k].node] += v.ready[k].gain
-			}
+		for k := 0; v.room != nil && released >= 0 && k < len(v.ready) && v.ready[k].after.at <= released; k++ {
+			f.usable.Add(int(v.ready[k].node))
+			x.room[v.ready[k].node] += v.ready[k].gain
 		}
 		f.usable.SetBoth(f.usable, candidates)
 		f.usable.RemoveAll(x.chosen)
+		splitsGPUs := v.room != nil && v.Each.GPUs > 0
+		if splitsGPUs {
+			f.keepRoomiest()
+		}
 		switch {
 		case e.partition.LeastLoaded:
 			f.byLoad()
 		case len(x.leaves) > 0:
 			f.byLeaves()
 		default:
-			f.byRuns()
+			f.byRuns(v.Each.GPUs == 0 || splitsGPUs || e.open)
 		}
 	}
 }
@@ -97,10 +105,27 @@ func (f *search) take(node int) {
 	x.picks, f.left = append(x.picks, pick{node, f.view.Each.Times(places)}), f.left-places
 }
 
-func (f *search) byRuns() {
-	// Without GPUs, runs are measured in free CPUs. If each usable node has the same, counting will do.
-	each := f.view.Each
-	byCPUs := each.GPUs == 0 && each.CPUs > 0 && each.CPUs < f.selector.mostCPUs
+// keepRoomiest drops the nodes with the fewest places, for as long as the others hold the job: Slurm gathers a job's GPUs.
+func (f *search) keepRoomiest() {
+	withRoom := map[int]int{}
+	for node := f.usable.Next(0); node >= 0; node = f.usable.Next(node + 1) {
+		withRoom[min(f.places(node), f.left)]++
+	}
+	least, total := 0, 0
+	for _, room := range slices.Backward(slices.Sorted(maps.Keys(withRoom))) {
+		if total < f.left {
+			least, total = room, total+room*withRoom[room]
+		}
+	}
+	for node := f.usable.Next(0); node >= 0; node = f.usable.Next(node + 1) {
+		f.usable.Put(node, f.places(node) >= least)
+	}
+}
+
+// byRuns measures runs in nodes or, if the job could use more CPUs of a node than it needs, in free CPUs.
+func (f *search) byRuns(open bool) {
+	// If each usable node has the same, counting will do.
+	byCPUs := open && f.view.Each.CPUs > 0 && f.view.Each.CPUs < f.selector.mostCPUs
 	for f.left > 0 {
 		from, to := f.bestRun(byCPUs)
 		if byCPUs && (f.shape.nodes == 1 || f.view.room != nil) {
@@ -146,6 +171,9 @@ func (f *search) bestRun(byCPUs bool) (bestFrom, bestTo int) {
 		}
 		if better {
 			bestFrom, bestTo, bestSize, bestHolds = from, to, size, holds
+		}
+		if size == int64(f.left) && !byCPUs && f.view.room == nil && x.weights[from] == x.lightest { // none can fit more tightly
+			break
 		}
 		from = f.usable.Next(to)
 	}

@@ -27,7 +27,7 @@ type settings struct {
 	minPriorityReserve, arrayReserve                          int
 
 	overTimeLimit, killWait, reservationOverRun seconds
-	enforceLimits                               bool
+	enforceLimits, openTasks                    bool
 	enforcePartition                            string // "no", "any" or "all"
 
 	priority prioritySettings
@@ -39,6 +39,8 @@ type settings struct {
 
 	// fewDemands is ours: up to how many distinct requests a pass searches by request. It changes no decision.
 	fewDemands int
+	// thorough is ours too: it switches off what a pass remembers and skips, for tests to compare with.
+	thorough bool
 }
 
 type prioritySettings struct {

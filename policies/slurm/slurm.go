@@ -10,7 +10,6 @@ import (
 	"slices"
 	"time"
 
-	"dryrack.example/dryrack/internal/rng"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/sim"
 )
@@ -18,7 +17,8 @@ import (
 // Policy is the controller: it decides when each scheduler runs.
 type Policy struct {
 	settings
-	given map[string]string
+	given  map[string]string
+	centre models.Time
 
 	clock    clock
 	state    *state
@@ -60,6 +60,10 @@ func (p *Policy) Preempts(cluster *models.Cluster) bool {
 	return set.preemptType != "none"
 }
 
+// CentreTimers puts t halfway between two calculations of the priorities, unless a phase was given.
+// Where one answer is wanted and the true phase is unknown, that is the nearest guess.
+func (p *Policy) CentreTimers(t models.Time) { p.centre = t }
+
 // Schedule implements sim.Policy.
 func (p *Policy) Schedule(c *sim.Cluster) {
 	if !p.opened && len(c.Submitted())+len(c.Running()) == 0 {
@@ -84,8 +88,11 @@ func (p *Policy) Schedule(c *sim.Cluster) {
 		return
 	}
 	s.wakeSleepers(now)
-	evicted, _ := s.runTimers(now)
-	p.asked, p.changed = p.asked || evicted, p.changed || evicted
+	if s.runTimers(now); len(s.exiting) > 0 {
+		// A pass follows before the victims have exited, and so can find the preemptor other victims.
+		s.mainPass(now, false)
+		s.exiting, p.urgent, p.changed = s.exiting[:0], true, true
+	}
 	s.resume(now)
 	p.runPasses(now, opening)
 	p.wake(c, p.nextWake(now))
@@ -106,12 +113,14 @@ func (p *Policy) boot(c *sim.Cluster, first models.Time) {
 	if err != nil {
 		panic(err)
 	}
-	set.fewDemands = p.fewDemands
+	set.fewDemands, set.thorough = p.fewDemands, p.thorough
 	p.settings = set
-	if p.phase < 0 {
-		p.phase = seconds(rng.Stream(c.Seed(), "slurm timer phase").IntN(int(time.Hour / time.Second)))
-	}
 	p.clock.epoch = seconds(c.Epoch())
+	if period := p.priority.period; p.phase < 0 && p.centre > 0 {
+		p.phase = period + period/2 - (p.clock.tick(p.centre)-p.clock.tick(first))%period
+	} else if p.phase < 0 {
+		p.phase = phaseOf(c.Seed())
+	}
 	p.clock.started = p.clock.tick(first) - p.phase
 	p.lastServed, p.lastPass = -never, -never
 	p.state = newState(c, &p.settings, p.clock)
@@ -165,7 +174,7 @@ func (p *Policy) runPasses(now seconds, opening bool) {
 	if p.backfill != nil {
 		if p.changed && now >= p.lastPass+p.interval {
 			// Whether this pass counts as a change is moot if a periodic one will before the next.
-			moot := p.clock.next(now+1, p.schedInterval) <= now+p.interval
+			moot := !p.thorough && p.clock.next(now+1, p.schedInterval) <= now+p.interval
 			p.changed, p.lastPass, looked = p.backfill.pass(now, !moot), now, true
 		}
 		bookings = p.backfill.bookings
@@ -177,7 +186,7 @@ func (p *Policy) runPasses(now seconds, opening bool) {
 
 func (p *Policy) nextWake(now seconds) seconds {
 	s := p.state
-	_, next := s.runTimers(now)
+	next := s.runTimers(now)
 	if p.asked {
 		next = min(next, max(p.lastServed+p.batchDelay, now+1))
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"dryrack.example/dryrack/internal/bitset"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/policies/slurm/internal/fairshare"
 	"dryrack.example/dryrack/policies/slurm/internal/limit"
@@ -45,6 +46,7 @@ type entry struct {
 	partition        *partition
 	// lane is the partition's number or, past those, that of the job's reservation.
 	lane     int
+	open     bool // its tasks on a node are not fixed
 	priority int64
 	// fixed is the part of the priority that does not change while the job waits.
 	fixed  float64
@@ -58,6 +60,8 @@ type array struct {
 	tasks, serial  int
 	pass, reserved int
 	stuck          bool
+	// eligible is when its first task was.
+	eligible seconds
 }
 
 // newTask works out a job's entries.
@@ -87,6 +91,7 @@ func (s *state) newTask(j *sim.Job) *task {
 func (s *state) newEntry(t *task, p *partition) *entry {
 	j, o := t.job, t.job.Options()
 	e := &entry{task: t, shape: s.shapeOf(j.Demand(), class{}), partition: p, lane: cmp.Or(s.lanes[t.reservation], p.number)}
+	e.open = s.openTasks || o.OpenTasks
 	name := o.QOS
 	if s.tree != nil {
 		e.user = s.tree.Find(j.Account(), j.User(), p.Name)
@@ -212,12 +217,25 @@ func (s *state) forget(t *task) {
 	delete(s.tasks, t.job)
 }
 
-// stopper returns the limit that keeps e from starting now, or nil.
-func (e *entry) stopper() *limit.Guard {
+// stopper returns the limit that keeps e from starting now, or nil. One on nodes does not if e fits on those that already count.
+func (s *state) stopper(e *entry) *limit.Guard {
 	if e.ledger == nil {
 		return nil
 	}
-	return e.ledger.Stops(&e.use)
+	g := e.ledger.Stops(&e.use)
+	if g != nil && g.Of == models.TRESNode {
+		if copy(s.own, e.partition.nodes); e.ledger.OwnNodes(&e.use, s.own) && s.fitsNow(e.shape, s.own) {
+			return nil
+		}
+	}
+	return g
+}
+
+// keepToLimits narrows nodes to those that e, which no limit stops, may take.
+func (e *entry) keepToLimits(nodes bitset.Set) {
+	if e.ledger != nil {
+		e.ledger.OwnNodes(&e.use, nodes)
+	}
 }
 
 // during returns what the pass with that number has found of e's array.
@@ -226,4 +244,12 @@ func (a *array) during(pass int) *array {
 		a.pass, a.reserved, a.stuck = pass, 0, false
 	}
 	return a
+}
+
+// nodeLimits returns the ledger of a job that no limit stops, if it keeps the job to some nodes.
+func (e *entry) nodeLimits() *limit.Ledger {
+	if e.ledger == nil || e.ledger.Stops(&e.use) == nil {
+		return nil
+	}
+	return e.ledger
 }

@@ -104,7 +104,7 @@ func phases(v *results.Validation) string {
 	if by <= jitter {
 		return text + ", which is no more than a real controller's jitter."
 	}
-	return text + fmt.Sprintf(". With a perfect model, chance alone does that %.0f times in 100.", 200/float64(n+1))
+	return text + fmt.Sprintf(". With a perfect model, chance alone does that about %.0f times in 100, or more, as a real controller also jitters.", 200/float64(n+1))
 }
 
 func (p *page) distribution(v *results.Validation) {
@@ -116,7 +116,7 @@ func (p *page) distribution(v *results.Validation) {
 		return strings.Repeat("#", int(math.Ceil(float64(share)*longestBar)))
 	}
 	p.gap()
-	fmt.Fprintf(p, "%-16s%-*s%s\n", "Wait", longestBar+10, "recorded", "simulated")
+	p.printf("%-16s%-*s%s\n", "Wait", longestBar+10, "recorded", "simulated")
 	from := "under "
 	for _, b := range v.Distribution {
 		below := strings.Replace(span(b.Below), ".0 ", " ", 1)
@@ -157,6 +157,6 @@ func (p *page) groups(title string, groups []results.Group, most int, ranges boo
 	}
 	p.gap()
 	if p.table(titles, rows); len(groups) > most {
-		fmt.Fprintf(p, "and %s more, which --json lists\n", quantity.Commas(len(groups)-most))
+		p.printf("and %s more, which --json lists\n", quantity.Commas(len(groups)-most))
 	}
 }

@@ -19,7 +19,7 @@ var causes = map[string]struct{ title, because, remedy string }{
 	"AdvanceReservation": {"advance reservations", "it would have fitted, but would have run into an advance reservation", "fewer or smaller reservations"},
 	"SchedulerCycle":     {"scheduler's cycle", "it would have fitted, and the scheduler had yet to look", "a shorter bf_interval"},
 	"Limit":              {"limits", "a limit held it back", "higher QOS, account or partition limits"},
-	"Dependency":         {"dependencies", "it waited for another job", "the users' own choice"},
+	"Dependency":         {"dependencies", "a job that it depends on was not done", "the users' own choice"},
 	"BeginTime":          {"holds, begin times", "it was held, or not to begin yet", "the users' own choice"},
 	"BeforeRun":          {"before the replay", "the replay had not begun", "not simulated"},
 }
@@ -34,10 +34,10 @@ func Waiting(w *results.Waiting) string {
 	p.paragraph("", fmt.Sprintf("%s waited %s in all, or %s each.", quantity.Plural(w.Jobs, "job"), span(w.Wait), span(w.Wait/results.Figure(w.Jobs))))
 	p.gap()
 	const layout = "%-23s%9s%8s  %s\n"
-	fmt.Fprintf(&p, layout, "Cause", "waited", "share", "what would help")
+	p.printf(layout, "Cause", "waited", "share", "what would help")
 	for _, r := range w.Reasons {
 		c := causes[r.Reason]
-		fmt.Fprintf(&p, layout, cmp.Or(c.title, cell(r.Reason)), span(r.Seconds), percent(r.Seconds/w.Wait), c.remedy)
+		p.printf(layout, cmp.Or(c.title, cell(r.Reason)), span(r.Seconds), percent(r.Seconds/w.Wait), c.remedy)
 	}
 	p.gap()
 	p.paragraph("", verdict(w))
@@ -50,17 +50,17 @@ func Waiting(w *results.Waiting) string {
 }
 
 func verdict(w *results.Waiting) string {
-	used, of := w.GPUUtilization, "GPUs"
-	if !(used > 0) {
-		used, of = w.CPUUtilization, "CPUs"
+	text := fmt.Sprintf("For %s of the waiting too little was free, and for %s something else stood in the way. ", percent(w.Hardware), percent(w.Tuning))
+	if w.Utilization.Known() {
+		text += fmt.Sprintf("While jobs arrived, %s of the cluster was allocated, at an offered load of %.2f. ", percent(w.Utilization), w.OfferedLoad)
 	}
-	text := fmt.Sprintf("For %s of the waiting too little was free, and for %s there was enough. The %s were %s allocated. ",
-		percent(w.Hardware), percent(w.Tuning), of, percent(used))
 	switch {
 	case w.Neither > w.Hardware+w.Tuning:
 		text += "Most waiting is not the cluster's doing, so neither buying nor tuning would remove it."
-	case w.Hardware > w.Tuning:
+	case w.Hardware > 2*w.Tuning:
 		text += "That points to BUYING: a setting could move this waiting between jobs, but would hardly remove it."
+	case w.Hardware > w.Tuning:
+		text += "Both count: TUNING may remove part of it, and only BUYING the rest."
 	default:
 		text += "That points to TUNING before buying."
 	}

@@ -29,6 +29,8 @@ type Rules struct {
 	Preempts bool
 	// Anonymized says that a partition's name may be a pseudonym.
 	Anonymized bool
+	// Amendments change each job first.
+	Amendments []func(*models.Job)
 }
 
 // Tally counts the jobs of which something was supplied or ignored.
@@ -48,7 +50,8 @@ type Source struct {
 	jobs    sim.Source
 	records *traces.Records
 	// outlook is set for a forecast.
-	outlook *outlook
+	outlook  *outlook
+	recalled []*models.Job
 
 	partitions   map[string]*models.Partition
 	reservations map[string]bool
@@ -91,6 +94,11 @@ func (s *Source) Next() (*models.Job, error) {
 			s.submit(j)
 		}
 		return j, err
+	}
+	if last := len(s.recalled) - 1; last >= 0 {
+		j := s.recalled[last]
+		s.recalled = s.recalled[:last]
+		return j, nil
 	}
 	j, rec, err := s.records.Next()
 	if err != nil {
@@ -146,6 +154,9 @@ func (s *Source) loosen(j *models.Job) {
 
 // submit gives j its partition's defaults and a time limit.
 func (s *Source) submit(j *models.Job) {
+	for _, amend := range s.Amendments {
+		amend(j)
+	}
 	var p *models.Partition
 	if len(s.partitions) > 0 {
 		name, _, _ := strings.Cut(j.Partition, ",")
