@@ -33,7 +33,7 @@ func Compiler(t testing.TB) string {
 func Toolkit(t testing.TB, name string) string {
 	home := os.Getenv("CUDA_HOME")
 	if home == "" {
-		t.Skip("this test needs NVIDIA's headers and assembler: set CUDA_HOME=$(.ci/cuda-path)")
+		t.Skip("this test needs NVIDIA's headers and assembler: set CUDA_HOME, or run .ci/nvidia")
 	}
 	found, _ := filepath.Glob(filepath.Join(home, "targets", "*", name)) // the pattern is sound
 	if len(found) > 0 {
