@@ -3,6 +3,7 @@
 package calibrate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,7 +40,7 @@ type Options struct {
 	Child []string
 	// Duration is roughly how long one GPU's probes take, or when Command is ended. Zero is a minute, or never.
 	Duration time.Duration
-	// Timeout is how long the driver may stay silent.
+	// Timeout is how long the driver may stay silent. Zero is 45 seconds.
 	Timeout time.Duration
 	// Force takes GPUs that are in use, and NoLoad runs nothing on any.
 	Force, NoLoad bool
@@ -124,18 +125,25 @@ func (o *Options) check() (gpu evidence.Product, err error) {
 	for _, t := range models.GPUTypes() {
 		presets = append(presets, t.Name)
 	}
-	// Any name is allowed, but not a slip for a preset's.
-	if gpu = evidence.Identify(o.GPUType, 0); o.GPUType != "" && gpu.Name != gpu.Preset && (gpu.Name == "" || suggest.Hint(gpu.Name, presets) != "") {
+	// Any name is allowed, but not a slip for a preset's. A known chip on another board, as h100-pcie, is no slip.
+	gpu = evidence.Identify(o.GPUType, 0)
+	known := gpu.Preset != "" && (gpu.Name == gpu.Preset || regexp.MustCompile(`-(pcie|nvl)\b|^(a800|h800|gh200|v100s)\b`).MatchString(gpu.Name))
+	if o.GPUType != "" && !known && (gpu.Name == "" || suggest.Hint(gpu.Name, presets) != "") {
 		return gpu, suggest.Unknown("GPU type", o.GPUType, presets)
 	}
 	return gpu, nil
 }
 
 func (o *Options) sample(ctx context.Context) (*samples.File, error) {
-	p := probe.Options{Child: o.Child, Duration: time.Minute, Timeout: o.Timeout, Force: o.Force, ReadOnly: o.NoLoad, Progress: o.Progress}
+	p := probe.Options{Child: o.Child, Duration: time.Minute, Timeout: cmp.Or(o.Timeout, 45*time.Second), Force: o.Force, ReadOnly: o.NoLoad, Progress: o.Progress}
+	if len(p.Child) == 0 {
+		return nil, errors.New("the GPUs cannot be read without a Child command that calls Serve")
+	} else if p.Progress == nil {
+		p.Progress = func(string) {}
+	}
 	if len(o.Command) > 0 {
 		p.Duration /= 4 // only the idle readings depend on it
-		return p.Watch(ctx, probe.Job{Command: o.Command, Stdout: o.Stdout, Stderr: os.Stderr, Speed: o.Speed, Limit: o.Duration})
+		return p.Watch(ctx, probe.Job{Command: o.Command, Stdout: cmp.Or(o.Stdout, io.Discard), Stderr: os.Stderr, Speed: o.Speed, Limit: o.Duration})
 	}
 	if o.Duration > 0 {
 		p.Duration = o.Duration

@@ -187,6 +187,8 @@ func TestRefusals(t *testing.T) {
 		`{"dryrack_samples":1,"gpus":[{"index":0}],"series":[{"probe":"in","seconds":[0]}]}`: "series 1",
 		"timestamp, power.draw [W]\n10:00, 5 W\n10:01, 6 W\n":                                "saved.txt:3: this nvidia-smi --query-gpu output does not say whether its rows are GPUs or times",
 		"name; power.limit [W]\nT4; 70,00 W\n":                                               `"70,00" where a number should be`,
+		"name, memory.total [MiB]\nT4, 153":                                                  `stops at "153", with no line end`,
+		"index, name\n0, Tesla T4\n1, Tesla T":                                               `stops at "Tesla T"`,
 		read(t, "testdata/broadcast.bad"):                                                    "not that of an all-reduce",
 		strings.Replace(read(t, "testdata/copies.txt"), "PASS", "FAIL", 1):                   "the test failed",
 	} {

@@ -54,10 +54,11 @@ func TestJobProfiles(t *testing.T) {
 		within(t, 0.01, map[string]float64{"busy_power": 180.0 / 240}, from(t, calibrate.Options{}, r.Samples, "testdata/stand-in.samples.json"))
 	})
 	t.Run("power by energy, and ended in time", func(t *testing.T) {
-		b, _ := job(t, `touch "$0"; printf '1/9 [2.00s/it]\r'; exec sleep 600`, "STANDIN_FAULT=energy")
+		b, _ := job(t, `touch "$0"; printf '1/9 [2.00s/it]\r'; (trap 'rm "$0"; exit' TERM; sleep 60 & wait); :`, "STANDIN_FAULT=energy")
 		b.Duration, b.Batch, b.Model = 3*time.Second, 16, "VGG-16"
 		r := b.run(t)
 		within(t, 0.02, map[string]float64{"mean power, by the energy counter": 1.05 * 180, "speeds rate": 8}, r)
+		assert.NoFileExists(t, filepath.Join(b.dir, "job"), "what the script started must be ended too")
 		assert.Contains(t, r.YAML, "preset: vgg16")
 		assert.NotContains(t, r.YAML, "activations")
 	})

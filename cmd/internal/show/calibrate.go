@@ -54,7 +54,8 @@ func (p *page) calibrated(r *calibrate.Result) {
 				kept = append(kept, f.Name)
 				continue
 			}
-			if f.Preset != nil && *f.Preset > 0 && f.Text != f.PresetText && f.Name != "protection" {
+			// The preset's storage figures are of one controller, and a measurement is of them all.
+			if f.Preset != nil && *f.Preset > 0 && f.Text != f.PresetText && f.Part != "storage" {
 				change = signedPercent(f.Value / *f.Preset - 1)
 			}
 			rows = append(rows, []string{"  " + f.Name, cmp.Or(f.PresetText, "-"), f.Text, change, plusMinus(f.Spread, f.Repeats), f.Origin})

@@ -30,6 +30,8 @@ static double now, uplink[MOST / 2][2];
 #define NEED_CONTEXT if (!current || !current->live) return NO_CONTEXT
 #define NEED_STREAM NEED_CONTEXT; if (!s || s->context != current) return BAD_HANDLE
 
+void standin_wait(double seconds) { now += seconds; }
+
 static double later(double a, double b) { return a > b ? a : b; }
 
 /* 2% either way, and one in forty takes half as long again. */
@@ -66,7 +68,7 @@ int cuDeviceGetCount(int *n) { *n = shown(); return started ? 0 : NOT_STARTED; }
 /* A device is not its ordinal, though NVIDIA's happens to be. */
 int cuDeviceGet(int *device, int ordinal) { *device = 100 + ordinal; return started ? ordinal >= shown() : NOT_STARTED; }
 int cuDeviceGetName(char *text, int size, int d) { return snprintf(text, size, "%s%s", product(), fault("mig", gpu_of(d)) ? " MIG 2g.4gb" : "") >= size; }
-int cuDeviceGetPCIBusId(char *text, int size, int d) { return snprintf(text, size, "0000:%02x:00.0", bus(gpu_of(d))) >= size; }
+int cuDeviceGetPCIBusId(char *text, int size, int d) { return fault("no-cuda-bus", 0) ? 801 : snprintf(text, size, "0000:%02x:00.0", bus(gpu_of(d))) >= size; }
 int cuDeviceTotalMem_v2(size_t *n, int d) { *n = MEMORY / share(gpu_of(d)) - RESERVED; return 0; }
 
 int cuDeviceGetAttribute(int *value, int which, int d) {
@@ -201,7 +203,7 @@ int cuLaunchKernel(char *f, unsigned gx, unsigned gy, unsigned gz, unsigned bx, 
 	} else if (kind == 2) {
 		if (!owns(c, *arguments[0], 4 * threads) || !*arguments[1] || *arguments[1] >> 32) return ILLEGAL;
 		seconds = 2.0 * c->fmas * *arguments[1] * threads / FLOPS;
-		standin_loaded[c->gpu] = 1;
+		standin_loaded[c->gpu] = !fault("slow", c->gpu) || now < c->multiprocessors + 1e-3; /* a gap lowers the power */
 	} else {
 		uint64_t bytes = 16 * *arguments[2];
 		if (threads < *arguments[2] || !owns(c, *arguments[0], bytes) || !owns(c, *arguments[1], bytes)) return ILLEGAL;

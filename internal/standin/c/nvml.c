@@ -88,7 +88,13 @@ static int processes(Device d, unsigned *n, void *list) {
 }
 
 int nvmlDeviceGetComputeRunningProcesses(Device d, unsigned *n, void *list) { return processes(d, n, list); }
-int nvmlDeviceGetPowerUsage(Device d, unsigned *mw) { UNLESS("bare"); ANSWER(mw, milliwatts(GPU) - 500 + rand() % 1000); }
+
+int nvmlDeviceGetPowerUsage(Device d, unsigned *mw) {
+	UNLESS("bare");
+	if (fault("slow", GPU)) standin_wait(0.11);
+	ANSWER(mw, milliwatts(GPU) - 500 + rand() % 1000);
+}
+
 int nvmlDeviceGetEnforcedPowerLimit(Device d, unsigned *mw) { UNLESS("bare"); ANSWER(mw, 240000); }
 int nvmlDeviceGetTemperature(Device d, int sensor, unsigned *c) { UNLESS("bare"); if (sensor) return BAD; ANSWER(c, working(GPU) ? 71 : 35); }
 int nvmlDeviceGetClockInfo(Device d, int kind, unsigned *mhz) { UNLESS("bare"); ANSWER(mhz, kind == 2 ? 715 : working(GPU) ? 1252 : 405); }
@@ -125,6 +131,7 @@ int nvmlDeviceGetMemoryInfo_v2(Device d, Memory *m) {
 	if (m->version != (2 << 24 | sizeof *m)) return 25;
 	if (fault("mig", GPU) && SLOT < 0) return DENIED;
 	m->total = SLOT < 0 ? MEMORY : MEMORY / 4, m->reserved = RESERVED, m->used = used(GPU), m->free = m->total - RESERVED - m->used;
+	if (fault("large-reserve", GPU)) m->reserved += 500 * MIB, m->free -= 500 * MIB, m->used += m->reserved;
 	return 0;
 }
 

@@ -21,6 +21,8 @@ static const uint64_t MEMORY = 16384ull * MIB, RESERVED = 115ull * MIB;
 
 /* Whether each GPU has computed, which NVML shows as power. */
 extern int standin_loaded[MOST];
+/* Lets time pass on the host. */
+void standin_wait(double seconds);
 
 static inline const char *setting(const char *name, const char *otherwise) {
 	const char *value = getenv(name);

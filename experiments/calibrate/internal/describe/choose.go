@@ -61,6 +61,9 @@ func newPlan(e *evidence.Evidence, shape Shape) (*plan, error) {
 			}
 		}
 	}
+	if shape.GPU.Name != "" && !slices.Contains(p.products, shape.GPU) {
+		p.Notef("--gpu-type %s is not used, since the files name their GPUs.", shape.GPU.Name)
+	}
 	always := func(evidence.Product) bool { return true }
 	p.network, p.storage = p.choose(evidence.Network, always), p.choose(evidence.Storage, always)
 	p.completeNetwork()

@@ -107,8 +107,8 @@ var results = map[Result]meaning{
 	PeerIsOn:     {"PEER_ACCESS_ALREADY_ENABLED", "peer access is already on"},
 	719:          {"LAUNCH_FAILED", "the kernel failed"},
 	802:          {"SYSTEM_NOT_READY", "the system is not ready: check NVIDIA's fabric manager"},
-	CUDAMismatch: {"SYSTEM_DRIVER_MISMATCH", mismatch},
-	804:          {"COMPAT_NOT_SUPPORTED_ON_DEVICE", "this GPU cannot use the forward-compatible libcuda"},
+	CUDAMismatch: {"SYSTEM_DRIVER_MISMATCH", mismatch + ", or in a container take cuda/compat out of the library path"},
+	804:          {"COMPAT_NOT_SUPPORTED_ON_DEVICE", "this GPU cannot use the forward-compatible libcuda: take cuda/compat out of the library path"},
 	999:          {"UNKNOWN", "unknown error, as when a GPU is lost"},
 }
 

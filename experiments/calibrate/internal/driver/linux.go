@@ -36,7 +36,7 @@ func register(function any, library uintptr, name string) bool {
 
 // Pageable returns ordinary host memory, with its pages in place. It lasts as long as the process.
 func Pageable(bytes int) (HostAddress, error) {
-	memory, err := unix.Mmap(-1, 0, bytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	memory, err := unix.Mmap(-1, 0, bytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_POPULATE)
 	if err != nil {
 		return 0, err
 	}

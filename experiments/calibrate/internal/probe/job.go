@@ -91,6 +91,9 @@ func (j *Job) run(ctx context.Context) (*samples.Job, error) {
 	// Python holds back what it prints into a pipe, and would lose it when ended.
 	command.Env = append([]string{"PYTHONUNBUFFERED=1"}, os.Environ()...)
 	command.Cancel, command.WaitDelay = func() error { return command.Process.Signal(syscall.SIGTERM) }, 10*time.Second
+	if j.Limit > 0 {
+		endWhole(command)
+	}
 	err := command.Run()
 	log.scan(stdout.rest)
 	log.scan(stderr.rest)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -80,7 +81,7 @@ func (o *Options) find(ctx context.Context) (*samples.File, error) {
 	if driver.Unbound != "" {
 		return nil, fmt.Errorf("no NVIDIA driver: %s. %s", driver.Unbound, elsewhere)
 	}
-	f := &samples.File{Version: samples.Version, Date: time.Now().UTC().Format(time.DateOnly), Host: host()}
+	f := &samples.File{Version: samples.Version, Date: time.Now().UTC().Format(time.DateOnly), Host: host(os.DirFS("/"), driver.AllowedCPUs())}
 	nvmlErr := o.survey(ctx, f)
 	if nvmlErr != nil && !absent(nvmlErr) {
 		return nil, fmt.Errorf("reading the GPUs: %w", nvmlErr)
@@ -90,6 +91,9 @@ func (o *Options) find(ctx context.Context) (*samples.File, error) {
 			match(f, *m.GPU, nvmlErr != nil)
 		}
 	})
+	for i := range f.GPUs {
+		f.GPUs[i].UUID = "" // nothing else needs it, and people share their samples
+	}
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
@@ -131,16 +135,20 @@ func (o *Options) survey(ctx context.Context, f *samples.File) error {
 	}
 }
 
-// match finds a GPU that CUDA shows among NVML's, by its bus: their orders differ.
+// match finds a GPU that CUDA shows among NVML's, since their orders differ. A MIG instance has a UUID of its
+// own, and a sandbox may hide or change the bus address, so both are tried.
 func match(f *samples.File, seen samples.GPU, withoutNVML bool) {
-	i := slices.IndexFunc(f.GPUs, func(g samples.GPU) bool { return g.Bus == seen.Bus && (g.Bus != "" || g.CUDA == nil) })
+	i := slices.IndexFunc(f.GPUs, func(g samples.GPU) bool { return g.UUID == "GPU-"+seen.CUDA.UUID })
+	if i < 0 && seen.Bus != "" {
+		i = slices.IndexFunc(f.GPUs, func(g samples.GPU) bool { return g.Bus == seen.Bus })
+	}
 	if i < 0 && withoutNVML {
 		seen.Index, seen.MIG = len(f.GPUs), strings.Contains(seen.CUDA.Name, " MIG ")
 		i, f.GPUs = len(f.GPUs), append(f.GPUs, seen)
 	} else if i < 0 {
-		// A sandbox may hide the address from NVML. With one GPU there is no doubt.
-		if i = 0; len(f.GPUs) != 1 || f.GPUs[0].Bus != "" {
-			f.Notef("CUDA's GPU %d, at %s, is not one that NVML can read, so it was not loaded.", seen.CUDA.Ordinal, seen.Bus)
+		// With one GPU and nothing to compare, there is no doubt.
+		if i = 0; len(f.GPUs) != 1 || f.GPUs[0].CUDA != nil || f.GPUs[0].Bus != "" && seen.Bus != "" {
+			f.Notef("CUDA's GPU %d is not one that NVML can read, so it was not loaded.", seen.CUDA.Ordinal)
 			return
 		}
 	} else if f.GPUs[i].CUDA != nil { // a further MIG instance
@@ -149,7 +157,7 @@ func match(f *samples.File, seen samples.GPU, withoutNVML bool) {
 	g := &f.GPUs[i]
 	g.CUDA, g.Bus, g.Name, g.Capability = seen.CUDA, seen.Bus, cmp.Or(g.Name, seen.CUDA.Name), seen.Capability
 	if !g.MIG {
-		g.CUDA.UUID = "" // nothing needs it, and people share their samples
+		g.CUDA.UUID = ""
 	}
 }
 

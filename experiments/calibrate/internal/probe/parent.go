@@ -33,6 +33,8 @@ type stuck struct {
 
 func (s *stuck) Error() string { return fmt.Sprintf("the driver %s, at the step %q", s.what, s.step) }
 
+const mounted = "/usr/local/nvidia/lib64"
+
 // environment returns ours, without what would change the timings.
 func environment(queues int) []string {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
@@ -41,6 +43,10 @@ func environment(queues int) []string {
 	})
 	if queues > 0 {
 		env = append(env, fmt.Sprint("CUDA_DEVICE_MAX_CONNECTIONS=", queues))
+	}
+	// Some Kubernetes clusters mount the driver here, and only NVIDIA's images tell the loader so.
+	if _, err := os.Stat(mounted); err == nil {
+		env = append(env, "LD_LIBRARY_PATH="+strings.TrimPrefix(os.Getenv("LD_LIBRARY_PATH")+":"+mounted, ":"))
 	}
 	// Nothing is written to the user's cache, no kernel is loaded in mid-probe, and Go sends the driver no signals.
 	return append(env, "CUDA_CACHE_DISABLE=1", "CUDA_MODULE_LOADING=EAGER", "GODEBUG=asyncpreemptoff=1")

@@ -5,7 +5,6 @@ import (
 	"runtime"
 	"slices"
 	"time"
-	"unsafe"
 
 	"dryrack.example/dryrack/experiments/calibrate/internal/driver"
 	"dryrack.example/dryrack/experiments/calibrate/internal/samples"
@@ -69,8 +68,7 @@ func identify(cu *driver.CUDA, ordinal int) (device int32, g samples.GPU) {
 		must(cu.Attribute(&value, which, device), "cuDeviceGetAttribute")
 		return int(value)
 	}
-	bus, result := driver.Text(func(b *byte, size uint32) driver.Result { return cu.BusID(b, int32(size), device) })
-	must(result, "cuDeviceGetPCIBusId")
+	bus, _ := driver.Text(func(b *byte, size uint32) driver.Result { return cu.BusID(b, int32(size), device) }) // the UUID can do instead
 	g.Bus, g.Capability = driver.Bus(bus), fmt.Sprintf("%d.%d", attribute(driver.Major), attribute(driver.Minor))
 	g.CUDA = &samples.CUDA{Ordinal: ordinal, Multiprocessors: attribute(driver.Multiprocessors), CopyEngines: attribute(driver.CopyEngines)}
 	// NVML has the rest too, except under MIG.
@@ -97,12 +95,19 @@ func (c *child) list() {
 
 // withRigs sets up the task's GPUs, with so many bytes in each buffer at most, and releases them after do.
 func (c *child) withRigs(size uint64, do func([]*rig)) {
-	cu, allowed := c.startCUDA(), driver.AllowedCPUs()
 	nvml, nvmlErr := startNVML()
 	var rigs []*rig
 	for _, g := range c.GPUs {
-		r := &rig{child: c, cu: cu, gpu: g}
-		rigs = append(rigs, r)
+		r := &rig{child: c, gpu: g}
+		if rigs = append(rigs, r); nvmlErr == nil {
+			r.meter = newMeter(nvml, g.Index)
+		}
+		r.checkFree() // before CUDA starts, after which we could be taken for somebody else
+	}
+	cu, allowed := c.startCUDA(), driver.AllowedCPUs()
+	for _, r := range rigs {
+		g := r.gpu
+		r.cu = cu
 		defer r.pinner.Unpin()
 		for _, cpu := range allowed {
 			if slices.Contains(g.NearCPUs, cpu) {
@@ -116,9 +121,6 @@ func (c *child) withRigs(size uint64, do func([]*rig)) {
 			if r.far = nil; len(r.near) == 0 && len(g.NearCPUs) > 0 {
 				c.notef("None of this job's CPUs is on GPU %d's socket, so its copies may be slower than the link allows.", g.Index)
 			}
-		}
-		if nvmlErr == nil {
-			r.meter = newMeter(nvml, g.Index)
 		}
 		r.open(size)
 	}
@@ -148,7 +150,6 @@ func (r *rig) checkFree() {
 
 func (r *rig) open(size uint64) {
 	cu := r.cu
-	r.checkFree()
 	device, seen := identify(cu, r.gpu.CUDA.Ordinal)
 	if r.device = device; seen.Bus != r.gpu.Bus {
 		fail("CUDA's GPU %d is now at %s, not %s", r.gpu.CUDA.Ordinal, seen.Bus, r.gpu.Bus)
@@ -203,52 +204,3 @@ func (r *rig) load() {
 func cString(text string) *byte { return &[]byte(text + "\x00")[0] }
 
 func (r *rig) use() { must(r.cu.SetCurrent(r.context), "cuCtxSetCurrent") }
-
-func (r *rig) launch(kernel string, stream int, blocks, threads uint32, values [3]uint64) {
-	r.arguments.values = values
-	must(r.cu.Launch(r.kernels[kernel], blocks, 1, 1, threads, 1, 1, 0, r.streams[stream], unsafe.Pointer(&r.arguments.pointers), 0), "cuLaunchKernel")
-}
-
-// flopPerRound is the work of one round of burn on the whole GPU.
-func (r *rig) flopPerRound() float64 {
-	return float64(r.gpu.CUDA.Multiprocessors) * blocksEach * blockThreads * driver.FLOPPerRound
-}
-
-// issue starts one operation. The probes never read what they copy or compute, so they share the buffers freely.
-func (r *rig) issue(op samples.Op) {
-	n, stream := uint64(op.Work), r.streams[op.Stream]
-	switch op.Kind {
-	case samples.In:
-		must(r.cu.CopyIn(r.a, r.source, n, stream), "cuMemcpyHtoDAsync")
-	case samples.Out:
-		must(r.cu.CopyOut(r.sink, r.b, n, stream), "cuMemcpyDtoHAsync")
-	case samples.Spin:
-		r.launch("spin", op.Stream, 1, 1, [3]uint64{uint64(op.Work * 1e9)})
-	case samples.FP32:
-		blocks := uint32(r.gpu.CUDA.Multiprocessors * blocksEach)
-		r.launch("burn", op.Stream, blocks, blockThreads, [3]uint64{uint64(r.a), max(uint64(op.Work/r.flopPerRound()), 1)})
-	case samples.Memory: // it reads half of its work and writes half
-		vectors := n / 2 / driver.VectorBytes
-		r.launch("move", op.Stream, uint32((vectors+blockThreads-1)/blockThreads), blockThreads, [3]uint64{uint64(r.b), uint64(r.a), vectors})
-	}
-}
-
-// begin starts the GPU's stopwatch, stop stops it on the first n streams, and elapsed waits for one of them.
-func (r *rig) begin() { must(r.cu.Record(r.start, r.streams[0]), "cuEventRecord") }
-
-func (r *rig) stop(n int) {
-	for i := range n {
-		must(r.cu.Record(r.ends[i], r.streams[i]), "cuEventRecord")
-	}
-}
-
-func (r *rig) elapsed(stream int) float64 {
-	var milliseconds float32
-	must(r.cu.WaitEvent(r.start), "cuEventSynchronize")
-	must(r.cu.WaitEvent(r.ends[stream]), "cuEventSynchronize")
-	must(r.cu.Elapsed(&milliseconds, r.start, r.ends[stream]), "cuEventElapsedTime")
-	if !(milliseconds > 0) {
-		fail("the GPU timed a probe at %g ms", milliseconds)
-	}
-	return float64(milliseconds) / 1000
-}

@@ -130,16 +130,20 @@ func (r *rig) hold(total time.Duration) float64 {
 	const each = 100 * time.Millisecond // short of any display's watchdog
 	op := samples.Op{Kind: samples.FP32, Work: r.burn(r.warm(), each.Seconds())}
 	s := samples.Series{Probe: samples.FP32, Work: op.Work}
-	kernels := max(int(total/each), 9)
-	for i := range kernels {
-		r.begin()
-		r.issue(op)
-		r.stop(1)
-		var m message
-		if r.meter != nil && total > 0 && 3*i >= kernels {
-			m.At, m.Reading = &r.gpu.Index, new(r.meter.read(r.began)) // while the kernel runs
+	// Some kernels are always queued, since a reading can take longer than one, and a gap would lower the power.
+	const ahead = 4
+	kernels, mark := max(int(total/each), 9), func(i int) driver.Event { return r.ends[i%streams] }
+	must(r.cu.Record(mark(0), r.streams[0]), "cuEventRecord")
+	for i, issued := 0, 0; i < kernels; i++ {
+		for ; issued < min(i+ahead, kernels); issued++ {
+			r.issue(op)
+			must(r.cu.Record(mark(issued+1), r.streams[0]), "cuEventRecord")
 		}
-		if seconds := r.elapsed(0); 3*i >= kernels {
+		var m message
+		if r.meter != nil && total > 0 && 3*i >= kernels && issued < kernels {
+			m.At, m.Reading = &r.gpu.Index, new(r.meter.read(r.began))
+		}
+		if seconds := r.between(mark(i), mark(i+1)); 3*i >= kernels {
 			s.Seconds = append(s.Seconds, seconds)
 		}
 		r.send(m)

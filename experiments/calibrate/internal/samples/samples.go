@@ -43,6 +43,7 @@ type GPU struct {
 	Index       int     `json:"index"`
 	Name        string  `json:"name"`
 	Bus         string  `json:"bus,omitempty"`
+	UUID        string  `json:"uuid,omitempty"`
 	Capability  string  `json:"capability,omitempty"`
 	Memory      float64 `json:"memory_bytes,omitempty"`
 	PowerLimit  float64 `json:"power_limit_w,omitempty"`

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"dryrack.example/dryrack/experiments/calibrate/internal/evidence"
 	"dryrack.example/dryrack/experiments/calibrate/internal/samples"
@@ -51,6 +52,8 @@ type output struct {
 	lines  []string
 	// first is the number of lines[0] in the file.
 	first int
+	// unended says that the file stops in its last line.
+	unended bool
 	// source names the tool and the file.
 	source string
 	err    error
@@ -100,15 +103,19 @@ func IsSamples(text string) bool {
 	return strings.HasPrefix(strings.TrimLeft(text, "{ \t\r\n"), `"`+samples.Key+`"`)
 }
 
-func split(text string) (outputs []*output) {
-	starts := make([]*regexp.Regexp, len(formats))
-	for i, f := range formats {
-		starts[i] = regexp.MustCompile(f.start)
+// starts has each format's start. They are compiled when first needed, so that other commands start no slower.
+var starts = sync.OnceValue(func() (list []*regexp.Regexp) {
+	for _, f := range formats {
+		list = append(list, regexp.MustCompile(f.start))
 	}
+	return list
+})
+
+func split(text string) (outputs []*output) {
 	var current *output
 	for n, line := range strings.Split(text, "\n") {
 		line = strings.TrimRight(strings.ReplaceAll(line, "\u00a0", " "), " \t\r")
-		i := slices.IndexFunc(starts, func(start *regexp.Regexp) bool { return start.MatchString(line) })
+		i := slices.IndexFunc(starts(), func(start *regexp.Regexp) bool { return start.MatchString(line) })
 		if i >= 0 && (current == nil || current.format != &formats[i] || formats[i].once) {
 			current = &output{format: &formats[i], first: n + 1}
 			outputs = append(outputs, current)
@@ -118,6 +125,7 @@ func split(text string) (outputs []*output) {
 		}
 	}
 	for _, o := range outputs {
+		o.unended = o == current && o.lines[len(o.lines)-1] != ""
 		for o.lines[len(o.lines)-1] == "" {
 			o.lines = o.lines[:len(o.lines)-1]
 		}

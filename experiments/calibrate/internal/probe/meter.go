@@ -76,7 +76,8 @@ func (m *meter) text(d driver.Device, call func(driver.Device, *byte, uint32) dr
 
 func (m *meter) memory(d driver.Device) (total float64, used *float64) {
 	if v2 := (driver.Memory{Version: driver.MemoryVersion}); m.ok("", m.Memory(d, &v2)) {
-		return float64(v2.Total), new(float64(v2.Used))
+		// An H100's reserve alone would pass for somebody's job, so it must not count even if Used holds it.
+		return float64(v2.Total), new(max(min(float64(v2.Used), float64(v2.Total)-float64(v2.Reserved)-float64(v2.Free)), 0))
 	}
 	var v1 driver.OldMemory
 	if !m.ok("memory", m.OldMemory(d, &v1)) {
@@ -97,7 +98,7 @@ func (m *meter) processes(d driver.Device) int {
 // describe reads what does not change.
 func (m *meter) describe() {
 	g, d := &m.gpu, m.device
-	g.Name = m.text(d, m.Name)
+	g.Name, g.UUID = m.text(d, m.Name), m.text(d, m.UUID)
 	if g.Memory, _ = m.memory(d); m.lost != 0 {
 		return
 	}
@@ -177,84 +178,4 @@ func (m *meter) read(since time.Time) samples.Reading {
 		}
 	}
 	return r
-}
-
-// survey describes every GPU. It runs before CUDA starts, which would wake the GPUs.
-func (c *child) survey() {
-	c.send(message{Step: "starting NVML"})
-	n, err := startNVML()
-	if err != nil {
-		fail("%w", err)
-	}
-	defer n.Shutdown()
-	version, _ := driver.Text(n.DriverVersion) // it is only shown
-	var count uint32
-	if status := n.Count(&count); status != 0 {
-		fail("counting the GPUs: %w", status)
-	}
-	c.send(message{Driver: version, Step: "reading the GPUs"})
-	var meters []*meter
-	each := func(do func(*meter)) {
-		meters = slices.DeleteFunc(meters, func(m *meter) bool {
-			if c.send(message{At: &m.gpu.Index}); m.lost == 0 {
-				do(m)
-			}
-			if m.lost != 0 {
-				c.notef("GPU %d is left out: %v.", m.gpu.Index, m.lost)
-			}
-			return m.lost != 0
-		})
-	}
-	for index := range int(count) {
-		if !slices.Contains(c.Skip, index) {
-			c.send(message{At: &index})
-			meters = append(meters, newMeter(n, index))
-		}
-	}
-	each((*meter).describe)
-	sound := slices.Clone(meters)
-	each(func(m *meter) {
-		m.gpu.Paths = map[int]string{}
-		for _, other := range sound {
-			var level uint32
-			if other != m && m.Ancestor(m.device, other.device, &level) == 0 {
-				m.gpu.Paths[other.gpu.Index] = driver.Levels[level]
-			}
-		}
-	})
-	const readings = 10
-	for range readings {
-		time.Sleep(c.Pace.Idle / readings)
-		each(func(m *meter) { m.gpu.Readings = append(m.gpu.Readings, m.read(c.began)) })
-	}
-	for _, m := range meters {
-		c.send(message{GPU: &m.gpu})
-	}
-}
-
-// watch reads the task's GPUs until the parent ends it. It slows down as it goes, so that a job of days fits in memory.
-func (c *child) watch() {
-	n, err := startNVML()
-	if err != nil {
-		fail("%w", err)
-	}
-	var meters []*meter
-	for _, g := range c.GPUs {
-		meters = append(meters, newMeter(n, g.Index))
-	}
-	for len(meters) > 0 {
-		meters = slices.DeleteFunc(meters, func(m *meter) bool {
-			if r := m.read(c.began); m.lost == 0 {
-				c.send(message{At: &m.gpu.Index, Reading: &r})
-				return false
-			}
-			c.notef("GPU %d could not be read after %.0f s: %v.", m.gpu.Index, time.Since(c.began).Seconds(), m.lost)
-			return true
-		})
-		for due := time.Now().Add(time.Since(c.began) / 1000); ; c.send(message{}) {
-			if time.Sleep(100 * time.Millisecond); time.Now().After(due) {
-				break
-			}
-		}
-	}
 }
