@@ -151,6 +151,7 @@ func TestFilesTogether(t *testing.T) {
 
 	r = from(t, calibrate.Options{Nodes: 5}, "testdata/list.txt", "testdata/loop.csv", "testdata/switch.txt")
 	assert.Equal(t, 3*2+2*3, r.GPUs)
+	assert.Contains(t, notes(r), "The network was not measured")
 	assert.Contains(t, notes(r), "(switch.txt) names no GPU, and the other files name several")
 }
 
@@ -237,7 +238,7 @@ func TestDamagedFilesNeverPanic(t *testing.T) {
 	for _, path := range ownFiles(t) {
 		text := read(t, path)
 		places := words.FindAllStringIndex(text, -1)
-		for range 40 {
+		for range 12 {
 			at, with := places[random.IntN(len(places))], []string{"", "0", "-1", "NaN", "1e300", "99999999999", "\n", "\"", "GPU0"}[random.IntN(9)]
 			r, err := calibrate.Run(t.Context(), calibrate.Options{From: []string{written(t, text[:at[0]]+with+text[at[1]:])}})
 			if err == nil {

@@ -55,7 +55,7 @@ func TestTraps(t *testing.T) {
 		{name: "newcomer", faults: "newcomer", note: "another process has begun to use GPU 0", gpus: 1, loaded: []int{0}},
 		{name: "hidden bus", faults: "no-bus no-cuda-bus busy:0", note: "PCI address", env: []string{"STANDIN_GPUS=2"}, gpus: 2, loaded: []int{1}},
 		{name: "slow readings, large reserve", faults: "slow large-reserve", gpus: 1, loaded: []int{0}, figures: map[string]float64{"busy_power": 210.0 / 240}},
-		{name: "little memory", faults: "full", gpus: 1, loaded: []int{0}, figures: map[string]float64{"memory_bandwidth": 510e9, "copy in, 64 MiB": 11.2e9}},
+		{name: "little memory", gpus: 1, loaded: []int{0}, figures: map[string]float64{"memory_bandwidth": 510e9, "copy in, 64 MiB": 11.2e9}},
 		{name: "narrow slot", faults: "narrow:1", note: "GPU 1 is slow: copying in gave 5.", env: []string{"STANDIN_GPUS=3"}, gpus: 3, loaded: []int{0, 1, 2},
 			figures: map[string]float64{"pinned_bandwidth": truth["pinned_bandwidth"]}},
 		{name: "throttled", faults: "hot", note: "GPU 0 was throttled (heat) in 16 of 16", gpus: 1, loaded: []int{0}},
@@ -70,6 +70,9 @@ func TestTraps(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
+			if !strings.HasPrefix(c.faults, "mig") {
+				c.faults += " full" // so the buffers are small, and the test is quick
+			}
 			b := newBench(t, libraries, append(c.env, "STANDIN_FAULT="+c.faults)...)
 			if strings.HasPrefix(c.faults, "hang") {
 				b.Timeout = 3 * time.Second

@@ -44,6 +44,9 @@ func Cluster(ctx context.Context, e *evidence.Evidence, shape Shape) (*Report, e
 	}
 	r := w.report
 	r.Nodes, r.GPUs = len(cluster.Nodes), cluster.Resources().GPUs.Whole()
+	if r.Nodes > 1 && len(p.network) == 0 {
+		e.Notef("The network was not measured, so it is the preset %s. Add the output of nccl-tests or osu_bw between two nodes with --from.", cluster.NetworkOrDefault().Name)
+	}
 	for _, f := range e.Findings {
 		if f.What != "" {
 			r.Readings = append(r.Readings, reading(f))

@@ -46,7 +46,9 @@ var families = []struct {
 // Identify returns the type for a name that a driver printed, or a preset's. The memory, if it is known,
 // settles a name that nvidia-smi's table cut short.
 func Identify(name string, memory float64) Product {
-	name, _, _ = strings.Cut(name, " MIG ")
+	if name, _, _ = strings.Cut(name, " MIG "); name == "" {
+		return Product{}
+	}
 	slug := strings.Trim(regexp.MustCompile(`[^a-z0-9]+`).ReplaceAllString(strings.ToLower(name), "-"), "-")
 	slug = regexp.MustCompile(`^(nvidia-|tesla-|geforce-)+`).ReplaceAllString(slug, "")
 	whole := slug
