@@ -70,3 +70,8 @@ func (n *Node) LayoutOrDefault() *Layout {
 	}
 	return l
 }
+
+// PageCache returns how much of the node's memory can cache files. A node whose memory is not given is assumed to have 256 GiB.
+func (n *Node) PageCache() Bytes {
+	return Bytes(float64(n.LayoutOrDefault().PageCache) * float64(cmp.Or(n.Memory, 256*GiB)))
+}

@@ -91,40 +91,56 @@ func (c *Cluster) run(j *Job, start models.Time) {
 	if start < c.now { // it began before the run, and may be past its limit already
 		j.due = max(j.due, c.now.Add(time.Second))
 	}
-	c.setEnd(j)
+	if j.killed = models.Never; !c.pacing.on && j.spec.Training == nil || start < c.now || !c.beginLegs(j) {
+		c.setEnd(j)
+	}
 }
 
-// setEnd sets the timer for the moment at which j gives back its resources.
+// setEnd sets the timer for the moment at which j, running at its recorded pace, gives back its resources.
 func (c *Cluster) setEnd(j *Job) {
 	end := j.start.Add(j.length() - j.ran)
-	deadline, linger := j.Due(), j.spec.Linger
-	if c.enforcer == nil {
-		linger = 0
-	} else {
-		at, grace := c.enforcer.Deadline(j)
-		deadline, linger = max(at, c.now), max(min(linger, grace), 0)
-	}
-	j.killed = models.Never
-	if deadline < end {
+	if deadline, linger := c.deadlineOf(j); deadline < end {
 		j.killed, end = deadline, min(end, deadline.Add(linger))
 	}
 	c.ends.Set(&j.end, end)
+}
+
+// deadlineOf returns when the starting job j is to be signalled, and how long it would then take to exit.
+func (c *Cluster) deadlineOf(j *Job) (models.Time, time.Duration) {
+	if c.enforcer == nil {
+		return j.due, 0
+	}
+	at, grace := c.enforcer.Deadline(j)
+	return max(at, c.now), max(min(j.spec.Linger, grace), 0)
 }
 
 // Preempt stops the running job j and returns it to the queue. It keeps its
 // progress, and the time that it ran counts towards its limit.
 func (c *Cluster) Preempt(j *Job) {
 	c.mustBe(j, Running, "preempted")
-	if c.interrupt(j) {
-		c.enqueue(j)
+	if !c.interrupt(j) {
+		return
 	}
+	if c.pacing.on || j.pace != nil {
+		c.save(j)
+	}
+	c.enqueue(j)
+}
+
+// startOver makes the stopped job j forget its progress.
+func (c *Cluster) startOver(j *Job) {
+	if c.pacing.on || j.pace != nil {
+		c.paceOf(j).rewind(0)
+	}
+	j.ran = 0
 }
 
 // Requeue is Preempt for a job that must start again from nothing, at the back of the queue.
 func (c *Cluster) Requeue(j *Job) {
 	c.mustBe(j, Running, "requeued")
 	if c.interrupt(j) {
-		j.ran, j.turn, j.eligible = 0, c.turns, c.now
+		c.startOver(j)
+		j.turn, j.eligible = c.turns, c.now
 		c.turns++
 		c.enqueue(j)
 	}
@@ -210,7 +226,9 @@ func (c *Cluster) WakeAt(t models.Time) {
 
 // release gives back what the running job j holds.
 func (c *Cluster) release(j *Job) {
-	j.ran += c.now.Sub(j.start)
+	if j.ran += c.now.Sub(j.start); j.pace != nil {
+		c.endLegs(j)
+	}
 	c.free.apply(j.allocation, +1)
 	c.moves.add(j.allocation, +1)
 	for i := range j.allocation {
@@ -229,20 +247,15 @@ func (c *Cluster) finish(j *Job) {
 		if j.hasAttemptsLeft() {
 			j.attempt++
 			j.killed = models.Never
-			c.retry(j)
+			if c.interrupt(j) {
+				c.startOver(j)
+				c.join(j)
+			}
 			return
 		}
 		state = stateOf(f.Ending, Completed)
 	}
 	c.kill(j, state)
-}
-
-// retry requeues the running job j for a cause of its own, or of its nodes'.
-func (c *Cluster) retry(j *Job) {
-	if c.interrupt(j) {
-		j.ran = 0
-		c.join(j)
-	}
 }
 
 func (c *Cluster) changed(a Allocation) {

@@ -31,6 +31,24 @@ func (a Allocation) Has(node int) bool {
 	return false
 }
 
+// GPUs returns all the GPUs in a.
+func (a Allocation) GPUs() (sum models.GPUs) {
+	for i := range a {
+		sum += a[i].GPUs
+	}
+	return sum
+}
+
+// GPUsOn returns those on one node.
+func (a Allocation) GPUsOn(node int) (sum models.GPUs) {
+	for i := range a {
+		if a[i].Node == node {
+			sum += a[i].GPUs
+		}
+	}
+	return sum
+}
+
 // AppendNodes appends the distinct nodes of a, in rising order.
 func (a Allocation) AppendNodes(nodes []int) []int {
 	from := len(nodes)

@@ -27,6 +27,9 @@ type Cluster struct {
 	cancels   timers.Heap[*Job]
 	releases  timers.Heap[*Job]
 	outages   outages
+	failures  failures
+	pacing    pacing
+	caches    caches
 	moves     moves
 	opened    bool // Config.From has come
 	upset     bool
@@ -92,8 +95,9 @@ func (c *Cluster) Submitted() []*Job { return c.submitted }
 // Withdrawn returns the jobs that were cancelled at this instant while they waited or were held.
 func (c *Cluster) Withdrawn() []*Job { return c.withdrawn }
 
-// Upset reports whether nodes went down or came back at this instant, or the run has just begun with
-// jobs already running. A policy that keeps a picture of the nodes must then draw it anew.
+// Upset reports whether nodes went down or came back at this instant, a running job was given more time,
+// or the run has just begun with jobs already running.
+// A policy that keeps a picture of the nodes must then draw it anew.
 func (c *Cluster) Upset() bool { return c.upset }
 
 // Free returns what is free now. It is read-only.

@@ -65,6 +65,7 @@ type life struct {
 	end       timers.Timer[*Job]
 	runningAt int
 	eligible  models.Time
+	pace      *pace // nil while the job has only run as recorded
 	watch
 
 	*extra
@@ -107,10 +108,13 @@ func (j *Job) Training() *models.Training {
 	return t
 }
 
-// Limit returns the job's time limit, which may be models.Unlimited.
+// Limit returns the job's time limit, which may be models.Unlimited. One that was only assumed doubles when the job reaches it.
 func (j *Job) Limit() time.Duration {
 	if j.spec.Limit == 0 {
 		return models.Unlimited
+	}
+	if j.spec.LimitAssumed && j.life != nil && j.pace != nil {
+		return j.spec.Limit + j.pace.extension
 	}
 	return j.spec.Limit
 }
@@ -138,13 +142,13 @@ func (j *Job) Ran() time.Duration {
 // Due returns when the job's latest period reaches its limit.
 func (j *Job) Due() models.Time { return j.due }
 
-// Remaining returns the job's true run time still to come. It ends the run
+// Remaining returns the job's true work still to come, as time at its recorded pace. It ends the run
 // with an error unless the policy is an Oracle.
 func (j *Job) Remaining() time.Duration {
 	if !j.demand.cluster.oracle {
 		j.demand.cluster.fail(j, "asked for its true run time without being a sim.Oracle")
 	}
-	return max(j.length()-j.Ran(), 0)
+	return max(j.length()-j.Done(), 0)
 }
 
 // length returns how long the job's present attempt runs if nothing stops it.

@@ -13,6 +13,10 @@ type Observer struct {
 	Done func(o *Outcome) error
 	// NodeChanged is called after something was taken from a node or given back.
 	NodeChanged func(now models.Time, node int, free *Pool)
+	// Loaded is called with what a resource of Pace.Capacities now carries in a second. The last call of an instant holds.
+	Loaded func(now models.Time, resource int, load float64)
+	// Failed is called after a failure, with the number of jobs that it stopped.
+	Failed func(f Failure, stopped int)
 	// ReasonChanged is called when a job begins to wait and when its reason changes.
 	ReasonChanged func(now models.Time, job *models.Job, reason Reason)
 	// Reserved is called when a policy publishes a reservation. A start of Never withdraws it.
@@ -35,6 +39,8 @@ type Outcome struct {
 	Periods []Period
 	// Waits add up to all the time that it spent in the queue.
 	Waits []Wait
+	// Costs add up to the seconds of its periods, and GPUCosts to their GPU-seconds. Both are nil if it simply ran as recorded.
+	Costs, GPUCosts Costs
 	// Refusal says why it was rejected.
 	Refusal string
 }
@@ -59,6 +65,9 @@ func (c *Cluster) report(j *Job, state State, end models.Time, ran bool, refusal
 	o := &c.outcome
 	o.Job, o.Demand, o.State, o.End, o.Refusal = j.spec, j.demand, state, end, refusal
 	o.Periods, o.Waits = append(o.Periods[:0], j.earlier...), o.Waits[:0]
+	if o.Costs, o.GPUCosts = nil, nil; j.pace != nil {
+		o.Costs, o.GPUCosts = j.pace.costs, j.pace.gpuCosts
+	}
 	if ran {
 		o.Periods = append(o.Periods, Period{j.start, c.now, j.allocation})
 	}

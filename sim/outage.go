@@ -45,32 +45,35 @@ func (c *Cluster) applyOutages() {
 	for ; o.next() == c.now; o.edges = o.edges[1:] {
 		e := o.edges[0]
 		for _, node := range e.Nodes {
-			o.depth[node] += e.change
-			c.free.setClosed(node, o.depth[node] > 0)
-			if c.gained = append(c.gained, node); c.observer.NodeChanged != nil {
-				c.observer.NodeChanged(c.now, node, c.free)
-			}
+			c.changeDepth(node, e.change)
 		}
 		if e.change > 0 && e.Kills {
-			c.evacuate(e.Nodes)
+			for _, j := range c.runningOn(e.Nodes...) {
+				c.evict(j)
+			}
 		}
+	}
+}
+
+// changeDepth counts one more reason for node to be down, or one fewer.
+func (c *Cluster) changeDepth(node, change int) {
+	c.outages.depth[node] += change
+	c.free.setClosed(node, c.outages.depth[node] > 0)
+	if c.gained = append(c.gained, node); c.observer.NodeChanged != nil {
+		c.observer.NodeChanged(c.now, node, c.free)
 	}
 	c.moves.forget()
 	c.changes++
 	c.upset = true
 }
 
-// evacuate requeues the jobs that run on any of the nodes, or ends those that refuse to be.
-func (c *Cluster) evacuate(nodes []int) {
-	for _, j := range c.Running() {
-		if !slices.ContainsFunc(nodes, j.allocation.Has) {
-			continue
-		}
-		c.note(j, Note{Kind: NoteStopped, Name: NodeFailed.String()})
-		if c.ended = append(c.ended, j); j.Options().NoRequeue {
-			c.kill(j, NodeFailed)
-		} else {
-			c.retry(j)
+// runningOn returns the jobs that run on any of the nodes, in order of arrival.
+func (c *Cluster) runningOn(nodes ...int) (jobs []*Job) {
+	for _, j := range c.running {
+		if slices.ContainsFunc(nodes, j.allocation.Has) {
+			jobs = append(jobs, j)
 		}
 	}
+	slices.SortFunc(jobs, func(a, b *Job) int { return cmp.Compare(a.index, b.index) })
+	return jobs
 }

@@ -2,7 +2,7 @@
 // of nodes, and the interface through which a policy decides.
 //
 // The engine owns the facts and checks every act; a policy owns the choices.
-// A job's run time does not depend on where it runs.
+// A job runs for its recorded time, unless the run has a Pace.
 package sim
 
 import (

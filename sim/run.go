@@ -28,6 +28,7 @@ type Config struct {
 	// From is when the policy takes over. Until then jobs only queue, and those with a Past do as it says.
 	// Jobs that end by then are not reported.
 	From models.Time
+	Pace Pace
 }
 
 // Source yields jobs in order of submission.
@@ -53,13 +54,16 @@ func Run(ctx context.Context, config Config, jobs Source) (err error) {
 	c.ctx = ctx
 	coming, err := c.read(jobs, nil)
 	for idle, steps := 0, 0; err == nil && idle < mostIdleWakeUps; steps++ {
-		next := min(c.ends.Next(), c.cancels.Next(), c.releases.Next())
+		next := min(c.ends.Next(), c.cancels.Next(), c.releases.Next(), c.nextPace())
 		if coming != nil {
 			next = min(next, coming.Submit)
 		} else if c.pending == 0 && next == models.Never && c.opened {
 			break
 		}
-		if next = min(next, c.outages.next()); !c.opened {
+		if next != models.Never { // failures alone must not keep a run going
+			next = min(next, c.failures.coming.At)
+		}
+		if next = min(next, c.outages.next(), c.failures.repairs.Next()); !c.opened {
 			next = min(next, config.From)
 		}
 		if idle++; next != models.Never {
@@ -86,6 +90,10 @@ func newCluster(config Config) *Cluster {
 	}
 	c := &Cluster{config: config, observer: config.Observer, free: newPool(config.Cluster), changes: 1, kin: newKin()}
 	c.opened, c.outages = config.From == 0, newOutages(config.Cluster)
+	c.pacing, c.caches, c.failures.coming.At = newPacing(&config.Pace), caches{}, models.Never
+	if config.Pace.Failures != nil {
+		c.failures.coming = config.Pace.Failures()
+	}
 	c.admission = newAdmission(c)
 	c.free.live = true
 	_, c.oracle = config.Policy.(Oracle)
@@ -112,8 +120,14 @@ func (c *Cluster) step(now models.Time, coming *models.Job, jobs Source) (_ *mod
 			c.spareLives, j.life = append(c.spareLives, j.life), nil
 		}
 	}
+	if c.pacing.turns.Next() == now {
+		c.takeTurns()
+	}
 	if c.outages.next() == now {
 		c.applyOutages()
+	}
+	if c.config.Pace.Failures != nil {
+		c.applyFailures()
 	}
 	for coming != nil && coming.Submit == now {
 		c.arrive(coming)
@@ -141,6 +155,9 @@ func (c *Cluster) step(now models.Time, coming *models.Job, jobs Source) (_ *mod
 		}
 		c.stirSoon()
 		c.judgeWaits()
+	}
+	if c.pacing.on || len(c.pacing.stirred) > 0 {
+		c.contend()
 	}
 	return coming, c.err
 }
@@ -196,10 +213,14 @@ func (c *Cluster) arrive(spec *models.Job) {
 	if o := &c.observer; o.ReasonChanged != nil || o.Reserved != nil || o.Noted != nil {
 		j.watched = o.Watch == nil || o.Watch(spec)
 	}
+	refusal := j.demand.refusal
+	if pacer := c.config.Pace.Pacer; refusal == "" && spec.Training != nil && pacer != nil {
+		refusal = pacer.Refusal(spec)
+	}
 	switch {
-	case j.demand.refusal != "":
+	case refusal != "":
 		if j.state = Rejected; !overBy(spec, c.config.From) {
-			c.report(j, Rejected, c.now, false, j.demand.refusal)
+			c.report(j, Rejected, c.now, false, refusal)
 		}
 		return
 	case spec.Options == nil && spec.Fate == nil:
@@ -221,6 +242,8 @@ func (c *Cluster) reportUnfinished() {
 	for _, j := range append(slices.AppendSeq(c.Running(), c.queue.walk), c.held...) {
 		if j.state == Pending {
 			j.wait.settle(j.demand.clock.read(c.now))
+		} else if j.pace != nil {
+			j.pace.settle(c.now)
 		}
 		c.report(j, j.state, c.now, j.state == Running, "")
 	}

@@ -22,11 +22,8 @@ type Machine struct {
 type node struct {
 	*models.Layout
 	gpus, leaf int
-	memory     models.Bytes
+	cache      models.Bytes
 }
-
-// assumedMemory is that of a node whose cluster gives none.
-const assumedMemory = 256 * models.GiB
 
 // NewMachine prepares c, which must not change afterwards.
 func NewMachine(c *models.Cluster) *Machine {
@@ -35,9 +32,7 @@ func NewMachine(c *models.Cluster) *Machine {
 	leafOf, m.uplinks = c.Leaves()
 	for i := range c.Nodes {
 		n := &c.Nodes[i]
-		if m.nodes[i] = (node{Layout: n.LayoutOrDefault(), gpus: n.Resources().GPUs.Whole(), memory: n.Memory}); n.Memory == 0 {
-			m.nodes[i].memory = assumedMemory
-		}
+		m.nodes[i] = node{Layout: n.LayoutOrDefault(), gpus: n.Resources().GPUs.Whole(), cache: n.PageCache()}
 		if leafOf != nil {
 			m.nodes[i].leaf = leafOf[i]
 		}

@@ -108,7 +108,7 @@ func (p *Plan) input(l *loads) {
 		t.Decode = max(t.Decode, samples*data.Decode/(share*float64(n.Decode)))
 		if !p.Job.Cold {
 			shard := data.Samples * float64(data.SampleSize) * float64(h.gpus) / t.GPUs
-			cached = min(share*float64(n.PageCache)*float64(n.memory)/shard, 1)
+			cached = min(share*float64(n.cache)/shard, 1)
 		}
 		p.Cached += cached * samples / p.Samples
 		m.transfer(&reads, h.node, (1-cached)*samples*float64(data.SampleSize), 1)

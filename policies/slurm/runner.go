@@ -3,6 +3,7 @@ package slurm
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"dryrack.example/dryrack/internal/bitset"
 	"dryrack.example/dryrack/models"
@@ -30,6 +31,7 @@ type runner struct {
 
 	entry      *entry
 	start      seconds
+	limit      time.Duration // the job's, as it was when end was planned
 	allocation sim.Allocation
 	use        limit.Use
 	charge     float64 // to fair-share, for each second
@@ -49,7 +51,7 @@ func compareRunners(a, b *runner) int {
 
 // newRunner plans e's run from start, with that limit.
 func (s *state) newRunner(e *entry, start, limit seconds) *runner {
-	r := &runner{entry: e, start: start, end: start + limit, kill: never}
+	r := &runner{entry: e, start: start, end: start + limit, kill: never, limit: e.job.Limit()}
 	if e.job.Limit() != models.Unlimited || limit != year {
 		r.kill = s.clock.next(r.end+e.partition.overTime, limitCheck)
 	}
@@ -86,11 +88,7 @@ func (s *state) list(r *runner) {
 	if r.nodes, r.sole = r.allocation.AppendNodes(nil), -1; len(r.nodes) == 1 {
 		r.sole = r.nodes[0]
 	}
-	s.running = insertRunner(s.running, r)
-	for _, node := range r.nodes {
-		s.onNode[node] = insertRunner(s.onNode[node], r)
-	}
-	s.touch(r.nodes)
+	s.file(r)
 	s.expose(r)
 	if s.tree == nil {
 		return
@@ -105,6 +103,32 @@ func (s *state) list(r *runner) {
 	if r.use = s.useOf(e, held, len(r.nodes), r.allocation); e.ledger != nil {
 		e.ledger.Run(&r.use, r.nodes, +1)
 	}
+}
+
+func (s *state) file(r *runner) {
+	s.running = insertRunner(s.running, r)
+	for _, node := range r.nodes {
+		s.onNode[node] = insertRunner(s.onNode[node], r)
+	}
+	s.touch(r.nodes)
+}
+
+func (s *state) unfile(r *runner) {
+	at, _ := slices.BinarySearchFunc(s.running, r, compareRunners)
+	s.running = slices.Delete(s.running, at, at+1)
+	for _, node := range r.nodes {
+		at = slices.Index(s.onNode[node], r)
+		s.onNode[node] = slices.Delete(s.onNode[node], at, at+1)
+	}
+	s.touch(r.nodes)
+}
+
+// replan takes in that r's job was given more time, as by scontrol update.
+func (s *state) replan(r *runner) {
+	s.unfile(r)
+	r.limit, r.end = r.entry.job.Limit(), s.clock.tick(r.entry.job.Due())
+	r.kill = s.clock.next(r.end+r.entry.partition.overTime, limitCheck)
+	s.file(r)
 }
 
 func (s *state) beginCharge(r *runner) {
@@ -122,14 +146,8 @@ func (s *state) endCharge(r *runner, now seconds) {
 
 // stop takes r, whose job has given back its resources, from among the running.
 func (s *state) stop(r *runner, now seconds) {
-	at, _ := slices.BinarySearchFunc(s.running, r, compareRunners)
-	s.running = slices.Delete(s.running, at, at+1)
-	for _, node := range r.nodes {
-		at = slices.Index(s.onNode[node], r)
-		s.onNode[node] = slices.Delete(s.onNode[node], at, at+1)
-	}
+	s.unfile(r)
 	s.pool.Give(r.allocation)
-	s.touch(r.nodes)
 	s.endCharge(r, now)
 	if l := r.entry.ledger; l != nil {
 		l.Run(&r.use, r.nodes, -1)

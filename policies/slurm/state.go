@@ -2,6 +2,7 @@ package slurm
 
 import (
 	"cmp"
+	"slices"
 
 	"dryrack.example/dryrack/internal/bitset"
 	"dryrack.example/dryrack/models"
@@ -147,6 +148,11 @@ func (s *state) redraw(opening bool) {
 	for _, j := range s.c.Running() {
 		if opening {
 			s.list(s.tasks[j].run)
+		}
+	}
+	for _, r := range slices.Clone(s.running) {
+		if r.limit != r.entry.job.Limit() {
+			s.replan(r)
 		}
 	}
 	s.pool.CopyFrom(free)

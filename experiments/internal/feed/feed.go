@@ -187,7 +187,7 @@ func (s *Source) submit(j *models.Job) {
 
 func (s *Source) limit(j *models.Job, p *models.Partition) {
 	s.Tally.Unlimited++
-	if j.Limit = s.Limits.Limit(j, s.Seed); p == nil {
+	if j.Limit, j.LimitAssumed = s.Limits.Limit(j, s.Seed), true; p == nil {
 		return
 	}
 	if s.Limits.OfPartition() && p.DefaultTime > 0 {
@@ -196,6 +196,7 @@ func (s *Source) limit(j *models.Job, p *models.Partition) {
 	if p.MaxTime > 0 {
 		j.Limit = min(j.Limit, p.MaxTime)
 	}
+	j.LimitAssumed = j.Limit != p.MaxTime && !s.Limits.OfPartition()
 	if j.Duration > j.Limit {
 		s.Tally.CutAtMaxTime++
 	}
