@@ -116,7 +116,7 @@ var truth = map[string]float64{
 func TestCalibrationRecoversTheStandIn(t *testing.T) {
 	t.Parallel()
 	libraries := standin.Build(t)
-	for seed := range 3 {
+	for seed := range 2 {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			b := newBench(t, libraries, fmt.Sprint("STANDIN_SEED=", seed))

@@ -96,7 +96,7 @@ func TestTraps(t *testing.T) {
 		})
 	}
 	t.Run("force", func(t *testing.T) {
-		b := newBench(t, libraries, "STANDIN_FAULT=busy")
+		b := newBench(t, libraries, "STANDIN_FAULT=busy full")
 		b.Force = true
 		assert.Contains(t, notes(b.run(t)), "loaded while in use")
 	})
@@ -113,7 +113,7 @@ func TestTraps(t *testing.T) {
 		if cpus := driver.AllowedCPUs(); len(cpus) < 2 || (cpus[0]+cpus[1])%2 == 0 {
 			t.Skip("this needs an odd and an even processor, and has", runtime.NumCPU())
 		}
-		within(t, 0.03, map[string]float64{"layout socket_link": 3.5e9, "pinned_bandwidth": truth["pinned_bandwidth"]}, newBench(t, libraries, "STANDIN_FAULT=sockets").run(t))
+		within(t, 0.03, map[string]float64{"layout socket_link": 3.5e9, "pinned_bandwidth": truth["pinned_bandwidth"]}, newBench(t, libraries, "STANDIN_FAULT=sockets full").run(t))
 	})
 	t.Run("interrupted", func(t *testing.T) {
 		b := newBench(t, libraries, "STANDIN_FAULT=hang-kernel")
@@ -175,5 +175,5 @@ func TestNVIDIAsLinkStubs(t *testing.T) {
 func TestUsersSettingsDoNotSpoilTheProbes(t *testing.T) {
 	t.Setenv("CUDA_LAUNCH_BLOCKING", "1")
 	t.Setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1")
-	within(t, 0, map[string]float64{"work_queues": 8}, newBench(t, standin.Build(t)).run(t))
+	within(t, 0, map[string]float64{"work_queues": 8}, newBench(t, standin.Build(t), "STANDIN_FAULT=full").run(t))
 }

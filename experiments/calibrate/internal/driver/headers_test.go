@@ -31,7 +31,7 @@ type claims struct{ strings.Builder }
 
 func (c *claims) add(format string, args ...any) {
 	claim := fmt.Sprintf(format, args...)
-	fmt.Fprintf(c, "_Static_assert(%s, %q);\n", claim, claim)
+	fmt.Fprintf(&c.Builder, "_Static_assert(%s, %q);\n", claim, claim)
 }
 
 // alike claims that a C expression is passed and laid out as a Go type is.

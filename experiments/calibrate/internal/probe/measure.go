@@ -142,16 +142,17 @@ func match(f *samples.File, seen samples.GPU, withoutNVML bool) {
 	if i < 0 && seen.Bus != "" {
 		i = slices.IndexFunc(f.GPUs, func(g samples.GPU) bool { return g.Bus == seen.Bus })
 	}
-	if i < 0 && withoutNVML {
+	switch {
+	case i >= 0 && f.GPUs[i].CUDA != nil: // a further MIG instance
+		return
+	case i >= 0:
+	case withoutNVML:
 		seen.Index, seen.MIG = len(f.GPUs), strings.Contains(seen.CUDA.Name, " MIG ")
 		i, f.GPUs = len(f.GPUs), append(f.GPUs, seen)
-	} else if i < 0 {
-		// With one GPU and nothing to compare, there is no doubt.
-		if i = 0; len(f.GPUs) != 1 || f.GPUs[0].CUDA != nil || f.GPUs[0].Bus != "" && seen.Bus != "" {
-			f.Notef("CUDA's GPU %d is not one that NVML can read, so it was not loaded.", seen.CUDA.Ordinal)
-			return
-		}
-	} else if f.GPUs[i].CUDA != nil { // a further MIG instance
+	case len(f.GPUs) == 1 && f.GPUs[0].CUDA == nil && (f.GPUs[0].Bus == "" || seen.Bus == ""):
+		i = 0 // with one GPU and nothing to compare, there is no doubt
+	default:
+		f.Notef("CUDA's GPU %d is not one that NVML can read, so it was not loaded.", seen.CUDA.Ordinal)
 		return
 	}
 	g := &f.GPUs[i]

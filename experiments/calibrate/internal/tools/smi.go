@@ -134,8 +134,9 @@ func (o *output) addGPUs(rows []fields, attached field) {
 }
 
 func readXML(o *output) {
-	text := strings.Join(o.lines, "\n")
-	decoder := xml.NewDecoder(strings.NewReader(text[strings.Index(text, "<nvidia_smi_log>"):]))
+	const root = "<nvidia_smi_log>"
+	_, text, _ := strings.Cut(strings.Join(o.lines, "\n"), root)
+	decoder := xml.NewDecoder(strings.NewReader(root + text))
 	var rows []fields
 	var path []string
 	var attached field
