@@ -179,6 +179,16 @@ func TestTheClosingCheckIsNoPartOfTheFit(t *testing.T) {
 	assert.Equal(t, r.Figures, other.Figures)
 }
 
+func TestFilesThatOtherProgramsSavedAgain(t *testing.T) {
+	for _, text := range []string{
+		`"name"," MEMORY.TOTAL [MIB]"` + "\r\n" + `"Tesla T4"," 15360"` + "\r\n",
+		"name, memory.total [MiB]\nTesla T4, 15360 MiB",
+		`{"gpus": [{"memory_bytes": 16106127360, "name": "Tesla T4"}], "dryrack_samples": 1}`,
+	} {
+		within(t, 0, figures{"memory": 15360 * mib}, from(t, calibrate.Options{}, written(t, text)))
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                   "saved.txt",

@@ -14,7 +14,7 @@ func (c *child) survey() {
 	if err != nil {
 		fail("%w", err)
 	}
-	defer func() { _ = n.Shutdown() }() // all has been read by then
+	defer func() { _ = n.Shutdown() }()        // all has been read by then
 	version, _ := driver.Text(n.DriverVersion) // it is only shown
 	var count uint32
 	if status := n.Count(&count); status != 0 {

@@ -139,7 +139,7 @@ func readPerftest(o *output) {
 	for i, line := range o.lines {
 		cells := strings.Fields(line)
 		switch m := header.FindStringSubmatch(line); {
-		case strings.HasSuffix(line, " Test"):
+		case strings.Contains(line, "BW Test"), strings.Contains(line, "Latency Test"):
 			ways, roundTrip = 1+float64(strings.Count(line, "Bidirectional")), strings.Contains(line, "Read") || strings.Contains(line, "Atomic")
 		case m != nil && m[1] != "": // its MB is 2^20 bytes
 			into, column, closed, scale = rates, 3, false, map[string]float64{"MB": 1 << 20, "MiB": 1 << 20, "Gb": 1e9 / 8}[m[1]]/ways

@@ -43,7 +43,7 @@ func (o *output) value(f field, unit string, scale float64) *float64 {
 		return nil
 	}
 	text, hasUnit := strings.CutSuffix(f.text, unit)
-	if !hasUnit && f.unit != unit && unit != "x" {
+	if !hasUnit && !strings.EqualFold(f.unit, unit) && unit != "x" {
 		o.fail(f.line, "is cut off or changed: %s should end in %s", textfile.Quote(f.text), unit)
 	}
 	return new(o.number(f.line, strings.TrimSpace(text)) * scale)

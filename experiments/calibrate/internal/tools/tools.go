@@ -30,7 +30,7 @@ type format struct {
 var formats = []format{
 	{"nvidia-smi -q -x", `<nvidia_smi_log>`, true, readXML},
 	{"nvidia-smi -q", `=+NVSMI LOG=+`, true, readQuery},
-	{"nvidia-smi --query-gpu", `(?i)(^|[,;\t]) *"?(memory\.(total|used)|power\.(draw|limit)|utilization\.gpu|pci\.bus_id)\b|^"?(index, *)?name(, *(uuid|driver_version)|$)`, false, readCSV},
+	{"nvidia-smi --query-gpu", `(?i)(^|[,;\t])[ "]*(memory\.(total|used)|power\.(draw|limit)|utilization\.gpu|pci\.bus_id)\b|^"?(index, *)?name(, *(uuid|driver_version)|$)`, false, readCSV},
 	{"nvidia-smi topo -m", `^\s*GPU0\s+(GPU1|NIC0|mlx\d|CPU Affinity)`, true, readTopology},
 	{"nvidia-smi dmon", `^\s*#\s*(Date\s+)?(Time\s+)?gpu\s+(pwr|sm)\b`, false, readDmon},
 	{"nvidia-smi -L", `^\s*GPU 0: .*\(UUID`, true, readList},
@@ -98,9 +98,9 @@ func Read(e *evidence.Evidence, path string) error {
 	return nil
 }
 
-// IsSamples reports whether text begins as our samples do.
+// IsSamples reports whether text is our samples, or the start of them as we write them.
 func IsSamples(text string) bool {
-	return strings.HasPrefix(strings.TrimLeft(text, "{ \t\r\n"), `"`+samples.Key+`"`)
+	return strings.HasPrefix(strings.TrimSpace(text), "{") && strings.Contains(text, `"`+samples.Key+`"`)
 }
 
 // starts has each format's start. They are compiled when first needed, so that other commands start no slower.
