@@ -14,6 +14,8 @@ import (
 
 	"dryrack.example/dryrack/experiments/results"
 	"dryrack.example/dryrack/policies"
+	"dryrack.example/dryrack/traces"
+	"dryrack.example/dryrack/traces/synth"
 )
 
 // batch is what the many runs of a comparison, a sweep or a plan have in common. Close it after use.
@@ -119,14 +121,19 @@ func (b *batch) keepTrace(s *Scenario) error {
 	return nil
 }
 
-// pin writes the jobs that s generates as a trace. Generated jobs are sized for their cluster, so only that keeps them the same on another.
-func (b *batch) pin(ctx context.Context, s Scenario, name string) (string, error) {
-	e, err := b.prepare(s)
+// pin returns s with the jobs that it would generate on first's cluster, as a trace. Generated jobs are
+// sized for their cluster, so only that keeps them the same on another.
+func (b *batch) pin(ctx context.Context, s, first Scenario, name string) (Scenario, error) {
+	sized := s
+	sized.Cluster, sized.ClusterYAML, sized.Set, sized.Policy, sized.AllowExec = first.Cluster, first.ClusterYAML, first.Set, first.Policy, first.AllowExec
+	e, err := b.prepare(sized)
 	if err != nil {
-		return "", err
+		return s, err
 	}
 	defer e.Close()
-	return b.save(name, func(to io.Writer) error { return e.WriteJobs(ctx, to) })
+	s.Generate, s.Options = synth.Options{}, traces.Options{}
+	s.Trace, err = b.save(name, func(to io.Writer) error { return traces.WriteGenerated(to, &interruptible{ctx, e.source()}) })
+	return s, err
 }
 
 // addOnce appends the items that list lacks.

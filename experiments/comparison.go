@@ -147,11 +147,8 @@ func (c *comparison) run(ctx context.Context, progress func(done, total int)) er
 		which, run := i%count, i/count
 		s := c.alternatives[which].Scenario
 		if s.Seed += uint64(run); c.pinned {
-			sized, first := s, c.alternatives[0].Scenario
-			sized.Cluster, sized.ClusterYAML, sized.Set, sized.Policy = first.Cluster, first.ClusterYAML, first.Set, first.Policy
-			sized.AllowExec = first.AllowExec
 			var err error
-			if s.Trace, err = c.pin(ctx, sized, fmt.Sprint(i, ".csv")); err != nil {
+			if s, err = c.pin(ctx, s, c.alternatives[0].Scenario, fmt.Sprint(i, ".csv")); err != nil {
 				return err
 			}
 			defer c.forget(s.Trace)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -70,10 +69,14 @@ func (c *comparison) groups(base, other []observation) (changes []results.GroupC
 		wait := func(o observation) float64 { return o.groups[group].Wait / float64(o.groups[group].Jobs) }
 		was, is := column(base, wait), column(other, wait)
 		if change := rule.Change(was, is); change.Pairs > 0 {
-			baseline := rule.Estimate(was).Mean
+			jobs := rule.Estimate(column(base, func(o observation) float64 { return float64(o.groups[group].Jobs) })).Mean
+			// Redrawing shows nothing of a handful of jobs, or of those that it never moves.
+			if rule.Resampled && change.Verdict != results.Same && (jobs < 10 || slices.Min(was) == slices.Max(was) && slices.Min(is) == slices.Max(is)) {
+				change = rule.Change(was[:1], is[:1])
+				change.Verdict = results.Unclear
+			}
 			changes = append(changes, results.GroupChange{
-				By: group.By, Name: group.Name, Baseline: baseline, MeanWait: rule.Estimate(is).Mean, Change: change,
-				Jobs: rule.Estimate(column(base, func(o observation) float64 { return float64(o.groups[group].Jobs) })).Mean,
+				By: group.By, Name: group.Name, Jobs: jobs, Baseline: rule.Estimate(was).Mean, MeanWait: rule.Estimate(is).Mean, Change: change,
 			})
 		}
 	}
@@ -106,7 +109,7 @@ func finding(base, a *results.Alternative) string {
 		}
 		text += fmt.Sprintf("no clear difference in the mean wait (%s; shorter in %d of %s).", figures, change.Lower, quantity.Plural(change.Pairs, "run"))
 	}
-	if lost := a.Metrics["rejected"].Mean - base.Metrics["rejected"].Mean; math.Abs(float64(lost)) > 0 {
+	if a.Metrics["rejected"].Mean != base.Metrics["rejected"].Mean {
 		text += " But they reject different jobs, so these are not the waits of the same ones."
 	}
 	return text
@@ -114,6 +117,7 @@ func finding(base, a *results.Alternative) string {
 
 func (c *comparison) warnings() (list statements) {
 	still := c.found.Seeds > 1
+	var overloads []string
 	for i := range c.found.Policies {
 		a := &c.found.Policies[i]
 		runs, where := c.runs[i], ""
@@ -129,12 +133,15 @@ func (c *comparison) warnings() (list statements) {
 		if len(runs) > 1 {
 			where = fmt.Sprintf(" in %d of %d runs", overloaded, len(runs))
 		}
-		list.add(overloaded > 0, "OVERLOAD under %s%s: work arrived faster than it was cleared, so waits grow with the length of the workload.", a.Name, where)
+		if overloaded > 0 {
+			overloads = append(overloads, a.Name+where)
+		}
 		list.add(a.Metrics["rejected"].Mean > 0, "REJECTED under %s: %s jobs a run could never start, and no figure includes them.", a.Name, quantity.Figures(float64(a.Metrics["rejected"].Mean), 3))
 		list.add(unfinished > 0, "UNFINISHED under %s: some jobs never finished, and count with their times so far.", a.Name)
 		list.add(a.Oracle, "ORACLE: %s saw true run times, which no real scheduler can.", a.Name)
 		still = still && a.Metrics["mean_wait_s"].Low == a.Metrics["mean_wait_s"].High
 	}
+	list.add(len(overloads) > 0, "OVERLOAD under %s: work arrived faster than it was cleared, so waits grow with the length of the workload.", strings.Join(overloads, ", and "))
 	list.add(c.found.Seeds == 1, "One seed gives no interval, so no difference can be called clear: pass --seeds 10.")
 	list.add(still && !c.generated, "The seeds changed nothing, so the intervals have no width. The differences are exact for this trace, and may not hold for another.")
 	list.add(true, usersDoNotReact)

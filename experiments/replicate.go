@@ -11,7 +11,6 @@ import (
 	"dryrack.example/dryrack/experiments/results"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/suggest"
-	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/sim"
 )
 
@@ -113,7 +112,7 @@ func (e *Experiment) describeWorkload(name string) string {
 	case e.Trace != nil:
 		return fmt.Sprintf("%s: %s over %s", name, someJobs(e.Jobs), quantity.Roughly(e.last.Sub(e.first).Seconds()))
 	case g.Days > 0:
-		return fmt.Sprintf("generated for %s: %s at load %g", e.Cluster.Name, quantity.Roughly(models.Time(g.Days*float64(quantity.Day)).Seconds()), g.Load)
+		return fmt.Sprintf("generated for %s: %s at load %g", e.Cluster.Name, quantity.Roughly(g.Days*quantity.Day.Seconds()), g.Load)
 	}
 	return fmt.Sprintf("generated for %s: %s at load %g", e.Cluster.Name, someJobs(g.Jobs), g.Load)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"dryrack.example/dryrack/experiments/internal/interval"
 	"dryrack.example/dryrack/experiments/internal/ledger"
@@ -75,14 +76,21 @@ func (w *Sweep) Merge() (*results.Sweep, error) {
 	return &about, w.ledger.Finish(&about, table.Bytes())
 }
 
-// addAssumptions adds the lines that differ from all in list by more than their numbers.
+// addAssumptions adds the lines of one more run. Those that differ only in their numbers stay as the first
+// run had them, and of those that share only their first sentence, that is what holds for all.
 func addAssumptions(list *[]string, lines []string) {
 	words := func(line string) string {
 		return string(slices.DeleteFunc([]byte(line), func(b byte) bool { return b >= '0' && b <= '9' || b == ',' || b == '.' }))
 	}
+	first := func(line string) string {
+		sentence, _, _ := strings.Cut(line, ". ")
+		return strings.TrimSuffix(sentence, ".") + "."
+	}
 	for _, line := range lines {
-		if !slices.ContainsFunc(*list, func(had string) bool { return words(had) == words(line) }) {
+		if at := slices.IndexFunc(*list, func(had string) bool { return words(first(had)) == words(first(line)) }); at < 0 {
 			*list = append(*list, line)
+		} else if words((*list)[at]) != words(line) {
+			(*list)[at] = first((*list)[at])
 		}
 	}
 }

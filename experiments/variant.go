@@ -36,12 +36,20 @@ func (s Scenario) With(change string) (Scenario, error) {
 	for _, entry := range given.Plain().Entries() {
 		changes = append(changes, grid.Change{Key: entry.Key(), Value: entry})
 	}
-	root, err := s.keys(change)
-	if err = cmp.Or(given.Err(), err); err != nil {
+	if given.Err() != nil {
+		return s, given.Err()
+	}
+	return s.changed(change, ".", changes...)
+}
+
+// changed returns s with changes from the file of that name, whose paths are relative to folder.
+func (s Scenario) changed(name, folder string, changes ...grid.Change) (Scenario, error) {
+	root, err := s.keys(name)
+	if err != nil {
 		return s, err
 	}
-	changed, err := readChanged(root, ".", changes)
-	changed.AllowExec, changed.source = s.AllowExec, s.source
+	changed, err := readChanged(root, folder, changes)
+	changed.AllowExec, changed.source, changed.hashes = s.AllowExec, s.source, s.hashes
 	return changed, err
 }
 

@@ -19,7 +19,7 @@ import (
 )
 
 func (a *app) decisionCommands() []*cobra.Command {
-	return []*cobra.Command{a.compareCommand(), a.sweepCommand()}
+	return []*cobra.Command{a.compareCommand(), a.sweepCommand(), a.planCommand()}
 }
 
 // decisionOutput is where and how compare, sweep and plan give their results.

@@ -44,6 +44,8 @@ type Plan struct {
 	Budget   Figure `json:"budget,omitempty"`
 	// Confirmation is for PlanSettings, if the search found something better than today's.
 	Confirmation *Confirmation `json:"confirmation,omitempty"`
+	// Files holds the SHA-256 of each other file in the folder.
+	Files map[string]string `json:"files,omitempty"`
 	Caveats
 }
 

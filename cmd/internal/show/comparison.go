@@ -61,10 +61,10 @@ func comparedFigures(c *results.Comparison) sheet {
 
 // gainsAndLosses lists every size, and the users and accounts at each extreme.
 func gainsAndLosses(base, a results.Alternative) sheet {
-	const key, atEachEnd = "mean_wait_s", 3
+	const key = "mean_wait_s"
 	s := sheet{align: "lrrrrrl"}
 	s.add("Mean wait of", "jobs", "before", "after", "change", "interval", "verdict")
-	var counts []string
+	var gain, lose []string
 	for _, kind := range []string{"size", "user", "account"} {
 		groups := slices.DeleteFunc(slices.Clone(a.Groups), func(g results.GroupChange) bool { return g.By != kind })
 		prefix, verdicts := "", map[string]int{}
@@ -74,22 +74,30 @@ func gainsAndLosses(base, a results.Alternative) sheet {
 		if len(groups) < 2 && kind != "size" || len(groups) == 0 {
 			continue
 		}
-		counts = append(counts, fmt.Sprintf("of %s, %d and %d", quantity.Plural(len(groups), kind), verdicts[results.Better], verdicts[results.Worse]))
+		gain = append(gain, fmt.Sprintf("%d of %s", verdicts[results.Better], quantity.Plural(len(groups), kind)))
+		if n := verdicts[results.Worse]; n > 0 {
+			lose = append(lose, quantity.Plural(n, kind))
+		}
 		if kind != "size" {
-			rank := map[string]int{results.Better: -1, results.Worse: 1}
-			slices.SortStableFunc(groups, func(a, b results.GroupChange) int {
-				return cmp.Or(rank[a.Verdict]-rank[b.Verdict], cmp.Compare(a.Difference.Mean, b.Difference.Mean))
-			})
-			if prefix = kind + " "; len(groups) > 2*atEachEnd {
-				groups = slices.Delete(groups, atEachEnd, len(groups)-atEachEnd)
-			}
+			prefix, groups = kind+" ", slices.Concat(extremes(groups, -1), extremes(groups, 1))
 		}
 		for _, g := range groups {
-			s.add(append([]string{prefix + cell(g.Name), metricValue("jobs", g.Jobs), metricValue(key, g.Baseline), metricValue(key, g.MeanWait)}, changeCells(key, g.Change)...)...)
+			s.add(append([]string{prefix + cell(g.Name), quantity.Commas(int(g.Jobs + 0.5)), metricValue(key, g.Baseline), metricValue(key, g.MeanWait)}, changeCells(key, g.Change)...)...)
 		}
 	}
-	s.title = fmt.Sprintf("Who clearly gains and who loses, from %s to %s: %s.", markOracle(base.Name, base.Oracle), markOracle(a.Name, a.Oracle), strings.Join(counts, "; "))
+	s.title = fmt.Sprintf("From %s to %s. Clear gains: %s. Clear losses: %s.",
+		markOracle(base.Name, base.Oracle), markOracle(a.Name, a.Oracle), strings.Join(gain, ", "), cmp.Or(strings.Join(lose, ", "), "none"))
 	return s
+}
+
+// extremes returns the three groups whose waits change most in that direction, in all their jobs together. Clear changes come first.
+func extremes(groups []results.GroupChange, sign results.Figure) []results.GroupChange {
+	groups = slices.DeleteFunc(slices.Clone(groups), func(g results.GroupChange) bool { return !(sign*g.Difference.Mean > 0) })
+	unclear := map[string]int{results.Unclear: 1}
+	slices.SortStableFunc(groups, func(a, b results.GroupChange) int {
+		return cmp.Or(unclear[a.Verdict]-unclear[b.Verdict], cmp.Compare(sign*b.Jobs*b.Difference.Mean, sign*a.Jobs*a.Difference.Mean))
+	})
+	return groups[:min(len(groups), 3)]
 }
 
 func comparisonCSV(c *results.Comparison) string {

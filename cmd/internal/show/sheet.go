@@ -170,7 +170,7 @@ func signedShare(f results.Figure) string {
 		return "0%"
 	case size < 0.001:
 		return fmt.Sprintf("%+.2f%%", 100*f)
-	case size < 0.1 || f < -0.99:
+	case size < 0.1 || f < -0.99 && f > -1:
 		return fmt.Sprintf("%+.1f%%", 100*f)
 	}
 	return fmt.Sprintf("%+.0f%%", 100*f)
@@ -199,5 +199,5 @@ func markOracle(name string, oracle bool) string {
 
 func (p *page) decisionCaveats(c results.Caveats) {
 	p.list("About the input", c.Notes)
-	p.list("What this rests on", c.Assumptions)
+	p.list("What this rests on (counts are those of one run)", c.Assumptions)
 }
