@@ -126,16 +126,13 @@ func (p *planner) build(c *choice, name string, low, high int) (err error) {
 	if s, err = s.changed(p.Prices, filepath.Dir(p.Prices), changes...); err != nil {
 		return err
 	}
-	if !c.node.Is.Given() { // a name that only labels the cluster is no path
-		s.Cluster = p.bases[0].Cluster
-	}
 	if c.pool, err = s.pool(partition, like); err != nil {
 		return err
 	}
 	if c.pool.Kind = c.node.Add; !c.node.Is.Given() {
 		c.owned, low = c.pool.Size(), max(low, c.pool.Size())
 	}
-	c.ladder = p.poolLadder(name, func(base Scenario) Scenario { return base }, c.pool, low, high)
+	c.ladder = p.poolLadder(name, c.pool, low, high)
 	if s, err = s.resized(c.pool, high); err == nil {
 		_, _, err = s.clusterSpec()
 	}

@@ -77,9 +77,9 @@ func (p *planner) climb(ctx context.Context, l *ladder) (int, error) {
 	return least, err
 }
 
-func (p *planner) poolLadder(name string, from func(Scenario) Scenario, pool *resize.Pool, low, high int) *ladder {
+func (p *planner) poolLadder(name string, pool *resize.Pool, low, high int) *ladder {
 	return &ladder{low: low, high: high, sized: true, at: func(size int) candidate {
-		return candidate{name: name, nodes: size, load: 1, node: pool.Node(), change: func(s Scenario) (Scenario, error) { return from(s).resized(pool, size) }}
+		return candidate{name: name, nodes: size, load: 1, node: pool.Node(), change: func(s Scenario) (Scenario, error) { return s.resized(pool, size) }}
 	}}
 }
 
@@ -90,7 +90,7 @@ func (p *planner) nodeSearch(span string) (func(context.Context) error, error) {
 		if err != nil {
 			return err
 		}
-		l := p.poolLadder("", func(s Scenario) Scenario { return s }, pool, low, high)
+		l := p.poolLadder("", pool, low, high)
 		least, err := p.climb(ctx, l)
 		if err != nil {
 			return err
