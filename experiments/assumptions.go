@@ -1,11 +1,12 @@
 package experiments
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"dryrack.example/dryrack/experiments/internal/feed"
-	"dryrack.example/dryrack/experiments/internal/measure"
 	"dryrack.example/dryrack/experiments/results"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/models"
@@ -52,7 +53,7 @@ func (e *Experiment) assumptions(s *results.Summary, seen oddities, fed feed.Tal
 	list.add(e.since > 0, "The replay begins at %s. Jobs that had started by then are taken from the log, and are in no figure of time.", e.Clock().Format(e.since))
 	list.add(e.warm > 0, "Jobs submitted before %s are a warm-up, and are in no figure of time.", e.Clock().Format(e.warm))
 	list = append(list, e.supplied(fed)...)
-	list.add(true, "A job's run time does not depend on its GPUs, its nodes or its neighbours.")
+	list = append(list, e.aboutEffects(s.Effects)...)
 	list.add(seen.givenShare > 0, "Where a job names no CPUs or no memory, each of its GPUs comes with %s.",
 		c.Counted(models.Resources{CPUs: c.CPUsPerGPU, Memory: c.MemoryPerGPU}))
 	list.add(seen.needNothing > 0, "Only GPUs limit jobs on this cluster, so %s without GPUs needed nothing. To count CPUs, use cpus:N or a YAML cluster.",
@@ -60,8 +61,8 @@ func (e *Experiment) assumptions(s *results.Summary, seen oddities, fed feed.Tal
 	list.add(seen.partitionIgnored > 0, "The cluster has no partitions, so that of %s is ignored.", someJobs(seen.partitionIgnored))
 	list.add(c.Pooled && e.Policy.WholeNodes, "Policy %s reserves whole nodes, so each processor of the pool is a node of its own.", e.Policy.Name)
 	list.add(true, "Cluster: %s.", c.Origin)
-	list.add(c.Resources().GPUs > 0, aboutEnergy+" the GPUs' alone: idle power, and an assumed %.0f%% of the power limit while allocated (%s).",
-		100*measure.BusyPower, powerOrigins(c))
+	list.add(c.Resources().GPUs > 0, aboutEnergy+" the GPUs' alone: idle power, and %s of the power limit while a job computes (%s).",
+		busyPowers(c), powerOrigins(c))
 	return list
 }
 
@@ -104,4 +105,15 @@ func powerOrigins(c *models.Cluster) string {
 		origins = append(origins, t.Name+": "+t.Origin)
 	}
 	return strings.Join(origins, "; ")
+}
+
+func busyPowers(c *models.Cluster) string {
+	var shares []string
+	for _, t := range c.GPUTypes() {
+		kind := cmp.Or(t.Origins["busy_power"].Kind, models.Assumed)
+		if share := fmt.Sprintf("the %s %.0f%%", kind, 100*t.BusyPower); !slices.Contains(shares, share) {
+			shares = append(shares, share)
+		}
+	}
+	return strings.Join(shares, " or ")
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 
+	"dryrack.example/dryrack/experiments/internal/effects"
 	"dryrack.example/dryrack/experiments/internal/runfiles"
 	"dryrack.example/dryrack/internal/yamlfile"
 )
@@ -23,7 +24,7 @@ const (
 
 // runFiles lists all that a run's folder can hold, in the order in which they are put in place.
 func runFiles() []string {
-	return []string{runfiles.Jobs, runfiles.Waits, runfiles.Periods, runfiles.Events, comparisonFile, validationFile, summaryFile, manifestFile}
+	return []string{runfiles.Jobs, runfiles.Waits, runfiles.Periods, runfiles.Events, effects.JobsFile, effects.LoadsFile, comparisonFile, validationFile, summaryFile, manifestFile}
 }
 
 // version is set by the Makefile.

@@ -51,6 +51,7 @@ type Experiment struct {
 	preempts    bool
 	// amendments change each job before it is submitted.
 	amendments []func(*models.Job)
+	pacing
 	// assumedCluster says that the scenario named none.
 	assumedCluster bool
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"dryrack.example/dryrack/experiments/internal/effects"
 	"dryrack.example/dryrack/experiments/internal/feed"
 	"dryrack.example/dryrack/experiments/internal/measure"
 	"dryrack.example/dryrack/experiments/internal/outdir"
@@ -29,8 +30,8 @@ type Output struct {
 
 // Run simulates the experiment.
 func (e *Experiment) Run(ctx context.Context, out Output) (*results.Summary, error) {
-	return e.store(out.Folder, func(_ *outdir.Folder, files *runfiles.Writer) (*results.Summary, error) {
-		return e.summarise(ctx, e.jobs(), files, progress(out.Progress, e.Jobs))
+	return e.store(out.Folder, func(folder *outdir.Folder, files *runfiles.Writer) (*results.Summary, error) {
+		return e.summariseInto(ctx, e.jobs(), folder, files, progress(out.Progress, e.Jobs))
 	})
 }
 
@@ -76,6 +77,17 @@ func progress(report func(done int), jobs int) func(*sim.Outcome) {
 
 // summarise runs the jobs, and shows each outcome to the files, which may be nil, and to also.
 func (e *Experiment) summarise(ctx context.Context, jobs *feed.Source, files *runfiles.Writer, also func(*sim.Outcome)) (*results.Summary, error) {
+	return e.summariseInto(ctx, jobs, nil, files, also)
+}
+
+// summariseInto is summarise with a folder, which may be nil, for the files of the effects.
+func (e *Experiment) summariseInto(ctx context.Context, jobs *feed.Source, folder *outdir.Folder, files *runfiles.Writer, also func(*sim.Outcome)) (*results.Summary, error) {
+	paced := e.effects.NewRun(ctx, e.Scenario.Seed)
+	if paced != nil && folder != nil {
+		if err := paced.Record(folder.Create); err != nil {
+			return nil, err
+		}
+	}
 	collector := measure.New(e.Cluster, e.Jobs, measure.Window{First: e.first, Last: e.last, Since: e.since, Warm: e.warm})
 	var seen oddities
 	observer := sim.Observer{NodeChanged: collector.NodeChanged(), Done: func(o *sim.Outcome) error {
@@ -89,11 +101,16 @@ func (e *Experiment) summarise(ctx context.Context, jobs *feed.Source, files *ru
 	if files != nil {
 		files.Listen(&observer)
 	}
-	policy, err := e.simulate(ctx, jobs, e.Scenario.Seed, observer)
+	policy, err := e.simulateWith(ctx, jobs, e.Scenario.Seed, observer, paced)
 	if err != nil {
 		return nil, err
 	}
 	summary := collector.Summary()
+	if paced != nil {
+		if err := paced.Finish(&summary); err != nil {
+			return nil, err
+		}
+	}
 	_, summary.Oracle = policy.(sim.Oracle)
 	if e.Trace != nil {
 		summary.SkippedRecords = e.Trace.SkippedRecords()
@@ -108,6 +125,10 @@ func (e *Experiment) summarise(ctx context.Context, jobs *feed.Source, files *ru
 
 // simulate runs the jobs under a new policy, which it returns.
 func (e *Experiment) simulate(ctx context.Context, jobs *feed.Source, seed uint64, observer sim.Observer) (sim.Policy, error) {
+	return e.simulateWith(ctx, jobs, seed, observer, e.effects.NewRun(ctx, seed))
+}
+
+func (e *Experiment) simulateWith(ctx context.Context, jobs *feed.Source, seed uint64, observer sim.Observer, paced *effects.Run) (sim.Policy, error) {
 	policy, err := e.newPolicy()
 	if err != nil {
 		return nil, err
@@ -119,10 +140,14 @@ func (e *Experiment) simulate(ctx context.Context, jobs *feed.Source, seed uint6
 	if p, ok := policy.(interface{ CentreTimers(models.Time) }); ok && jobs.Foresees() {
 		p.CentreTimers(jobs.From)
 	}
-	return policy, sim.Run(ctx, sim.Config{
+	config := sim.Config{
 		Cluster: e.Cluster, Policy: policy, PolicyName: e.Policy.Name, Placement: placement,
 		Epoch: e.epoch, Seed: seed, Observer: observer, From: jobs.From,
-	}, jobs)
+	}
+	if paced != nil {
+		paced.Join(&config)
+	}
+	return policy, sim.Run(ctx, config, jobs)
 }
 
 func (e *Experiment) rules() feed.Rules {

@@ -43,7 +43,7 @@ func (e *Experiment) Validate(ctx context.Context, phases int, out Output) (v *r
 	}
 	summary, err = e.store(out.Folder, func(folder *outdir.Folder, files *runfiles.Writer) (*results.Summary, error) {
 		log := compare.New(e.Cluster, e.hosts(), e.warm)
-		summary, err := e.replayPhases(ctx, log, max(phases, 1), files, out.Progress)
+		summary, err := e.replayPhases(ctx, log, max(phases, 1), folder, files, out.Progress)
 		if err != nil {
 			return nil, err
 		} else if log.Len() == 0 {
@@ -64,7 +64,7 @@ func (e *Experiment) Validate(ctx context.Context, phases int, out Output) (v *r
 	return v, summary, err
 }
 
-func (e *Experiment) replayPhases(ctx context.Context, log *compare.Log, phases int, files *runfiles.Writer, report func(int)) (summary *results.Summary, _ error) {
+func (e *Experiment) replayPhases(ctx context.Context, log *compare.Log, phases int, folder *outdir.Folder, files *runfiles.Writer, report func(int)) (summary *results.Summary, _ error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	var all sync.WaitGroup
@@ -86,7 +86,7 @@ func (e *Experiment) replayPhases(ctx context.Context, log *compare.Log, phases 
 			defer func() { <-cores }()
 			var err error
 			if i == 0 {
-				summary, err = e.summarise(ctx, jobs, files, note)
+				summary, err = e.summariseInto(ctx, jobs, folder, files, note)
 			} else {
 				_, err = e.simulate(ctx, jobs, seed, sim.Observer{Done: func(o *sim.Outcome) error { note(o); return nil }})
 			}

@@ -1,6 +1,9 @@
 package models
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Cluster is the hardware on which jobs are placed.
 type Cluster struct {
@@ -143,4 +146,18 @@ func forGPUs(each int64, g GPUs, most int64) int64 {
 		return most
 	}
 	return each*whole + each/int64(GPU)*fraction + each%int64(GPU)*fraction/int64(GPU)
+}
+
+// GPUTypesNamed returns the cluster's types that a Request.GPUType accepts. "V100" stands for both
+// v100-pcie and v100-sxm2, unless a type has just that name.
+func (c *Cluster) GPUTypesNamed(list string) []*GPUType {
+	have := c.GPUTypes()
+	return slices.DeleteFunc(slices.Clone(have), func(t *GPUType) bool {
+		family, _, _ := strings.Cut(t.Name, "-")
+		return list != "" && !slices.ContainsFunc(strings.Split(list, "|"), func(name string) bool {
+			name = strings.TrimSpace(name)
+			return strings.EqualFold(name, t.Name) ||
+				strings.EqualFold(name, family) && !slices.ContainsFunc(have, func(o *GPUType) bool { return strings.EqualFold(name, o.Name) })
+		})
+	})
 }

@@ -58,11 +58,9 @@ func withOptions(name string, kind func(balancer.Options) device.Balancer, defau
 				o.Streams = int(streams)
 				continue
 			}
-			on, known := map[string]bool{"true": true, "on": true, "yes": true, "1": true, "false": false, "off": false, "no": false, "0": false}[strings.ToLower(value)]
-			if !known || switches[key] == nil {
-				return nil, fmt.Errorf("%s parameter %s: %q is neither true nor false", name, key, value)
+			if err := setSwitch(switches[key], name, key, value); err != nil {
+				return nil, err
 			}
-			*switches[key] = on
 		}
 		return func() device.Balancer { return kind(o) }, nil
 	}

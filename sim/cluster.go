@@ -118,12 +118,18 @@ func (c *Cluster) Place(d *Demand, free *Pool) Allocation {
 	if c.config.Placement == nil {
 		panic(badAct("asked for a placement, but the run has none"))
 	}
-	if d.scattered && !c.admission.scatters {
-		c.placed = placeSplit(c.placed[:0], c.config.Placement, d, free)
-	} else {
-		c.placed = c.config.Placement.Place(c.placed[:0], d, free)
-	}
+	c.placed = free.PlaceWith(c.placed[:0], c.config.Placement, d)
 	return c.placed
+}
+
+// PlaceWith appends to the empty a the choice of any placement for d, which must fit.
+func (p *Pool) PlaceWith(a Allocation, placement Placement, d *Demand) Allocation {
+	if d.scattered {
+		if _, scatters := placement.(Scatterer); !scatters {
+			return placeSplit(a, placement, d, p)
+		}
+	}
+	return placement.Place(a, d, p)
 }
 
 // NumPending returns the number of waiting jobs.

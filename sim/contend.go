@@ -141,7 +141,7 @@ func (c *Cluster) crowding(j *Job) float64 {
 	for i := 0; c.config.Pace.Crowding != nil && i < len(j.allocation); i++ {
 		if s := &j.allocation[i]; s.GPUs.Fraction() != 0 {
 			others := c.free.used(c.free.layout.firstBank[s.Node]+s.Group, s.Slot) - s.GPUs
-			worst = max(worst, c.config.Pace.Crowding(c.config.Cluster.Nodes[s.Node].GPUs[s.Group].Type)*others.Float())
+			worst = max(worst, c.config.Pace.Crowding(j.spec, c.config.Cluster.Nodes[s.Node].GPUs[s.Group].Type)*others.Float())
 		}
 	}
 	return 1 / (1 + worst)

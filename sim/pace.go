@@ -17,8 +17,8 @@ type Pace struct {
 	Changes    []CapacityChange
 	// RestartCost is how long a job holds its GPUs without progress, each time that it is resumed or resized.
 	RestartCost time.Duration
-	// Crowding, if set, gives k for a type of GPU. A job takes 1 + k*f times as long where others hold f of its GPU.
-	Crowding func(*models.GPUType) float64
+	// Crowding, if set, gives k for a job on a type of GPU. It takes 1 + k*f times as long where others hold f of its GPU.
+	Crowding func(*models.Job, *models.GPUType) float64
 	// Failures, if set, yields failures in order of time. They may go on for ever.
 	Failures func() Failure
 	// Checkpoint is the work between two checkpoints, to the last of which a job returns if its node goes down.
@@ -58,6 +58,17 @@ type Stint struct {
 func (s *Stint) Cached(node int) models.Bytes {
 	return s.Demand.cluster.Cached(node, s.Job.Training.DataSet)
 }
+
+// Hardware returns the cluster that d was worked out for. It must not be changed.
+func (d *Demand) Hardware() *models.Cluster { return d.cluster.config.Cluster }
+
+// Allows reports whether the job may use one of node's groups of GPUs.
+func (s *Stint) Allows(node, group int) bool {
+	return s.Demand.cluster.free.Allows(node, group, s.Demand)
+}
+
+// Linear returns the rate of a job whose speed is in proportion to its GPUs. It is 1 unless the job is elastic.
+func (s *Stint) Linear() float64 { return linear(s.Job, s.Allocation) }
 
 // Leg is a stretch at one rate. Its figures hold with nothing else running. Its slices are not copied.
 type Leg struct {
@@ -148,15 +159,15 @@ func (c *Cluster) Speed(j *Job, a Allocation) float64 {
 			return speed
 		}
 	}
-	return linear(j, a)
+	return linear(j.spec, a)
 }
 
 // linear is the rate of a job that no Pacer knows.
-func linear(j *Job, a Allocation) float64 {
-	if !j.spec.Training.Elastic() || j.spec.GPUs == 0 {
+func linear(j *models.Job, a Allocation) float64 {
+	if !j.Training.Elastic() || j.GPUs == 0 || j.Options != nil && j.Options.Exclusive {
 		return 1
 	}
-	return float64(min(a.GPUs(), models.GPUs(j.spec.Training.MaxGPUs)*models.GPU)) / float64(j.spec.GPUs)
+	return float64(a.GPUs()) / float64(j.GPUs)
 }
 
 func (c *Cluster) stint(j *Job, a Allocation) *Stint {

@@ -144,7 +144,7 @@ func TestAPolicyThatOnlyRestartsIsStopped(t *testing.T) {
 }
 
 func TestJobsOnOneGPUSlowEachOther(t *testing.T) {
-	got := paced(t, classic.FCFS{}, sim.Pace{Crowding: func(*models.GPUType) float64 { return 1 }}, gpuJob("a", 0, 100, 500), gpuJob("b", 0, 200, 250))
+	got := paced(t, classic.FCFS{}, sim.Pace{Crowding: func(*models.Job, *models.GPUType) float64 { return 1 }}, gpuJob("a", 0, 100, 500), gpuJob("b", 0, 200, 250))
 	assert.Equal(t, moment(125), got[0].End)
 	assert.InDelta(t, 125+200-125/1.5, time.Duration(got[1].End).Seconds(), 1e-3)
 }
@@ -301,7 +301,7 @@ func TestEverySecondHasACause(t *testing.T) {
 		policy, _, err := policies.New([]string{"fcfs", "easy", "conservative", "slurm"}[seed%4], policies.Builtin())
 		require.NoError(t, err)
 		outcomes, err := c.Replay(sim.Config{Policy: policy, Placement: place.Consolidate{}, Pace: sim.Pace{
-			Pacer: script, Capacities: capacities, Checkpoint: 20 * time.Second, Recovery: 5 * time.Second, Crowding: func(*models.GPUType) float64 { return 0.5 },
+			Pacer: script, Capacities: capacities, Checkpoint: 20 * time.Second, Recovery: 5 * time.Second, Crowding: func(*models.Job, *models.GPUType) float64 { return 0.5 },
 			Failures: func() sim.Failure {
 				now += moment(float64(1 + r.IntN(2000)))
 				return sim.Failure{At: now, Node: r.IntN(len(c.Cluster.Nodes)), GPU: r.IntN(3), Repair: time.Minute}

@@ -69,7 +69,7 @@ func (c *Cluster) beginLegs(j *Job) bool {
 		legs = config.Pacer.Legs(legs, c.stint(j, j.allocation))
 	}
 	if len(legs) == before {
-		legs = append(legs, Leg{Rate: linear(j, j.allocation)})
+		legs = append(legs, Leg{Rate: linear(j.spec, j.allocation)})
 	}
 	c.pacing.legs = legs
 	c.caches.read(j)

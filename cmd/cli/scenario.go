@@ -45,6 +45,7 @@ func (a *app) takeScenario(command *cobra.Command, prepare preparer, without []s
 				return err
 			}
 		}
+		s.Balancers = a.balancers
 		s.AllowExec = s.AllowExec || flags.Changed("policy")
 		e, err := prepare(s, a.policies)
 		if err != nil {

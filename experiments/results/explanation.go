@@ -39,6 +39,10 @@ type Explanation struct {
 	Runs      int    `json:"runs"`
 	LaterWait Figure `json:"later_wait_s"`
 	Stops     []Stop `json:"stops"`
+	// Spent splits Run by cause, where the run modelled that. Recorded is the time in the trace, and Model the job's model or data set.
+	Spent    []Spent `json:"spent"`
+	Recorded Figure  `json:"recorded_s"`
+	Model    string  `json:"model"`
 
 	Notes []string `json:"notes"`
 	Clock Clock    `json:"-"`

@@ -2,6 +2,7 @@ package perf
 
 import (
 	"slices"
+	"time"
 
 	"dryrack.example/dryrack/models"
 )
@@ -137,3 +138,21 @@ func (m *Machine) burst(l loads) Burst {
 	}
 	return b
 }
+
+// Read returns each node's reading of so many bytes from the storage, all at once.
+func (m *Machine) Read(nodes []int, bytes func(node int) models.Bytes) Burst {
+	l := loads{list: make([]Load, 0, len(nodes)+1)}
+	for _, node := range nodes {
+		m.transfer(&l, node, float64(bytes(node)), 1)
+	}
+	return m.burst(l)
+}
+
+// Start returns what a launch on those nodes costs: a wait, every node's reading of the image, and a factor on the computing.
+func (m *Machine) Start(mode LaunchMode, nodes []int) (wait time.Duration, image Burst, slowdown float64) {
+	wait, bytes, slowdown := mode.cost(m.launch)
+	return wait, m.Read(nodes, func(int) models.Bytes { return bytes }), slowdown
+}
+
+// BareStart returns the part of that wait which every mode has.
+func (m *Machine) BareStart() time.Duration { return m.launch.Framework }

@@ -141,12 +141,12 @@ func (p *Plan) EpochSteps() float64 { return p.Job.Model.Data.Samples / p.Sample
 // StartUp returns what comes before the first step: a fixed wait, and every node's reading of the image, if any.
 // Workers and parameter servers start together.
 func (p *Plan) StartUp() (wait time.Duration, image Burst) {
-	wait, bytes, _ := p.Job.Launch.cost(p.machine.launch)
-	var l loads
-	for _, h := range p.hosts {
-		p.machine.transfer(&l, h.node, float64(bytes), 1)
+	nodes := make([]int, len(p.hosts))
+	for i, h := range p.hosts {
+		nodes[i] = h.node
 	}
-	return wait, p.machine.burst(l)
+	wait, image, _ = p.machine.Start(p.Job.Launch, nodes)
+	return wait, image
 }
 
 // Checkpoint returns the writing of one checkpoint, by the job's first node.

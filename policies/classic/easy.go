@@ -12,6 +12,10 @@ import (
 // promised the shadow time: the earliest at which it fits if running jobs end at
 // their limits. A later job starts if it fits now and keeps that promise.
 type EASY struct {
+	// Choose, if set, takes the place of the run's placement. It returns nil if d does not fit in free. j is the job,
+	// or nil where any of demand d is meant. The result need only last until the next call.
+	Choose func(c *sim.Cluster, j *sim.Job, d *sim.Demand, free *sim.Pool) sim.Allocation
+
 	future future
 	// aside is what is free now and also at the shadow time, beside the head's planned nodes.
 	aside      *sim.Pool
@@ -32,7 +36,8 @@ func (e *EASY) Schedule(c *sim.Cluster) {
 	}
 	e.settled = e.settled && len(c.Ended())+len(c.Withdrawn()) == 0
 	head := c.Head()
-	for head != nil && c.TryStart(head) {
+	for head != nil && c.Fits(head.Demand()) {
+		c.Start(head, e.place(c, head, head.Demand(), c.Free()))
 		e.future.add(head)
 		e.settled = false
 		head = c.Head()
@@ -55,7 +60,7 @@ func (e *EASY) Schedule(c *sim.Cluster) {
 		e.future.seek(head.Demand())
 	}
 	if c.Recording() && !e.future.hopeless {
-		c.Reserve(head, e.future.at, c.Place(head.Demand(), e.future.pool))
+		c.Reserve(head, e.future.at, e.place(c, nil, head.Demand(), e.future.pool))
 	}
 }
 
@@ -73,7 +78,7 @@ func (e *EASY) backfillNext(c *sim.Cluster, head, last *sim.Job) *sim.Job {
 			continue
 		}
 		e.future.seek(head.Demand())
-		if gap := e.gap(c); j.Limit() > gap && e.placeBeside(c, head.Demand(), d) == nil {
+		if gap := e.gap(c); j.Limit() > gap && e.placeBeside(c, head.Demand(), nil, d) == nil {
 			j = c.Next(d, j, gap)
 		}
 		if j != nil && (first == nil || c.Before(j, first)) {
@@ -84,12 +89,21 @@ func (e *EASY) backfillNext(c *sim.Cluster, head, last *sim.Job) *sim.Job {
 		return nil
 	}
 	if first.Limit() <= e.gap(c) {
-		c.TryStart(first)
-	} else {
-		c.Start(first, e.placeBeside(c, head.Demand(), first.Demand()))
+		c.Start(first, e.place(c, first, first.Demand(), c.Free()))
+	} else if a := e.placeBeside(c, head.Demand(), first, first.Demand()); a != nil {
+		c.Start(first, a)
+	} else { // its own choice is in the head's way, and that of any job of its demand is not
+		c.Start(first, e.placeBeside(c, head.Demand(), nil, first.Demand()))
 	}
 	e.future.add(first)
 	return first
+}
+
+func (e *EASY) place(c *sim.Cluster, j *sim.Job, d *sim.Demand, free *sim.Pool) sim.Allocation {
+	if e.Choose != nil {
+		return e.Choose(c, j, d, free)
+	}
+	return c.Place(d, free)
 }
 
 // gap returns the longest limit that ends by the shadow time. No limit never does.
@@ -99,15 +113,15 @@ func (e *EASY) gap(c *sim.Cluster) time.Duration {
 
 // placeBeside returns a place for d now that leaves room for head at the shadow time, or nil.
 // It tries the placement's own choice, then its choice away from the head's planned nodes.
-func (e *EASY) placeBeside(c *sim.Cluster, head, d *sim.Demand) sim.Allocation {
+func (e *EASY) placeBeside(c *sim.Cluster, head *sim.Demand, j *sim.Job, d *sim.Demand) sim.Allocation {
 	then := e.future.pool
 	if e.future.hopeless {
-		return c.Place(d, c.Free())
+		return e.place(c, j, d, c.Free())
 	}
 	if !then.Total().Covers(head.Total().Plus(d.Total())) {
 		return nil
 	}
-	a := c.Place(d, c.Free())
+	a := e.place(c, j, d, c.Free())
 	then.Take(a)
 	harmless := then.Fits(head)
 	then.Give(a)
@@ -116,7 +130,7 @@ func (e *EASY) placeBeside(c *sim.Cluster, head, d *sim.Demand) sim.Allocation {
 	}
 	if e.asideStale {
 		e.asideStale = false
-		e.planned = append(e.planned[:0], c.Place(head, then)...)
+		e.planned = append(e.planned[:0], e.place(c, nil, head, then)...)
 		e.aside.CopyFrom(c.Free())
 		then.Take(e.planned)
 		for i := range e.planned {
@@ -124,5 +138,5 @@ func (e *EASY) placeBeside(c *sim.Cluster, head, d *sim.Demand) sim.Allocation {
 		}
 		then.Give(e.planned)
 	}
-	return c.Place(d, e.aside)
+	return e.place(c, j, d, e.aside)
 }

@@ -208,6 +208,8 @@ type Pace struct {
 	First, Steady time.Duration
 	// Settling is what the iterations between them take beyond Steady, in all.
 	Settling time.Duration
+	// Busy is the share of the time in which its GPUs ran a kernel.
+	Busy float64
 }
 
 // Measure returns a job's pace. Its cost hardly grows with the job's iterations, but a balancer may plan by them.
@@ -222,5 +224,9 @@ func Measure(ctx context.Context, config Config, job Job) (Pace, error) {
 	if rest > 0 {
 		o.Last = min(o.Last, later/rest)
 	}
-	return Pace{o.First, o.Last, later - rest*o.Last}, nil
+	pace := Pace{First: o.First, Steady: o.Last, Settling: later - rest*o.Last}
+	for _, g := range result.GPUs {
+		pace.Busy += float64(g.Busy) / float64(o.End.Sub(o.Start)) / float64(len(result.GPUs))
+	}
+	return pace, nil
 }

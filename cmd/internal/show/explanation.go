@@ -41,7 +41,7 @@ func Explanation(x *results.Explanation) string {
 		}
 	}
 	p.list("Its priority", priorities)
-	p.list("Its run", running(x))
+	p.list("Its run", append(running(x), slowed(x)...))
 	p.list("Note", x.Notes)
 	return p.String()
 }

@@ -63,7 +63,7 @@ func Job(folder, id string) (*results.Explanation, error) {
 	} else if x.Runs > 1 {
 		x.LaterWait = max(queued-x.Wait, 0)
 	}
-	return x, err
+	return x, cmp.Or(err, spent(folder, x))
 }
 
 // nearestReason returns the reason of Slurm's that a cause most often goes by.

@@ -16,8 +16,6 @@ import (
 const (
 	// slowdownFloor keeps very short jobs from dominating the slowdown (Feitelson et al., JSSPP 1997).
 	slowdownFloor = 10.0
-	// BusyPower is the share of its power limit that an allocated GPU is assumed to draw.
-	BusyPower = 0.75
 	// mostReasons bounds the list of reasons for rejection; jobs.csv has each job's.
 	mostReasons = 20
 )
@@ -173,7 +171,7 @@ func (c *Collector) addPeriods(o *sim.Outcome, k *class) (ran float64) {
 			k.used.add(s.Resources, held)
 			if s.GPUs > 0 {
 				t := c.cluster.Nodes[s.Node].GPUs[s.Group].Type
-				c.extraJoules += float64(max(BusyPower*t.PowerLimit-t.IdlePower, 0)) * s.GPUs.Float() * held
+				c.extraJoules += max(float64(t.BusyPower)*float64(t.PowerLimit)-float64(t.IdlePower), 0) * s.GPUs.Float() * held * busyShare(o)
 			}
 		}
 		ran += seconds(end.Sub(p.Start))
