@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io"
 
+	"dryrack.example/dryrack/experiments"
 	"dryrack.example/dryrack/experiments/internal/chart"
 	"dryrack.example/dryrack/experiments/internal/clusterfile"
+	"dryrack.example/dryrack/experiments/internal/outdir"
 	"dryrack.example/dryrack/internal/csvout"
 	"dryrack.example/dryrack/internal/yamlfile"
 	"dryrack.example/dryrack/policies"
@@ -18,7 +20,7 @@ type Patent struct {
 	Scenarios []Scenario `json:"scenarios"`
 	Notes     []string   `json:"notes"`
 
-	figures files
+	figures outdir.Files
 }
 
 // Scenario is one workload under each balancer: locality, the Baselines, and then locality without each of the Mechanisms.
@@ -50,7 +52,7 @@ const ours = "The patent gives no workloads and no figures. These are ours, and 
 
 // Reproduce runs the patent's scenarios.
 func Reproduce(ctx context.Context, seed uint64) (*Patent, error) {
-	p := &Patent{Seed: seed, figures: files{}, Notes: []string{
+	p := &Patent{Seed: seed, figures: outdir.Files{}, Notes: []string{
 		policies.PatentNote, ours, "The baselines have the same GPUs, pipeline and cache as locality, and issue depth-first.",
 		"Kernels are assumed to run at peak rates. Launch cost and copy latency are assumed too.",
 	}}
@@ -157,8 +159,8 @@ func (p *Patent) Save(folder string) error {
 		}
 	}
 	p.figures["baselines.svg"], p.figures["mechanisms.svg"] = baselines.Write, mechanisms.Write
-	p.figures["patent.json"], p.figures["patent.csv"] = asJSON(p), p.writeCSV
-	return p.figures.save(folder)
+	p.figures["patent.json"], p.figures["patent.csv"] = outdir.JSON(p), p.writeCSV
+	return p.figures.Save(folder, experiments.Version())
 }
 
 func (p *Patent) writeCSV(to io.Writer) error {
