@@ -34,6 +34,9 @@ type benchmark struct {
 	repeats int
 	// The targets; 0 is none.
 	mostYardsticks, mostMiB, mostSeconds float64
+	// base, if set, has the flags of a run that this one may cost at most mostTimes of.
+	base      []string
+	mostTimes float64
 	// slow ones run only when named.
 	slow bool
 }
@@ -41,12 +44,18 @@ type benchmark struct {
 func benchmarks() []benchmark {
 	const kth, philly = "swf/KTH-SP2.swf", "philly/philly.csv"
 	site := []string{"--cluster", "bench/testdata/slurm.conf", "--jobs", "500000", "--load", "0.9"}
+	easy, effects := []string{"--policy", "easy"}, []string{"--effects", "all", "--models", "mixed"}
+	tasks, balancer := []string{"--tasks", "default"}, []string{"--balancer", "locality"}
 	return []benchmark{
 		{name: "kth-easy", trace: kth, flags: []string{"--policy", "easy", "--swf-size", "requested"}, repeats: 21, mostYardsticks: ocstYardsticks / 10},
 		{name: "kth-fcfs", trace: kth, flags: []string{"--policy", "fcfs", "--swf-size", "requested"}, repeats: 9},
 		{name: "kth-conservative", trace: kth, flags: []string{"--policy", "conservative", "--swf-size", "requested"}, repeats: 9},
 		{name: "philly-easy", trace: philly, flags: []string{"--policy", "easy"}, repeats: 9, mostYardsticks: 5, mostMiB: 256},
 		{name: "philly-slurm", trace: philly, repeats: 3, mostYardsticks: 150, mostMiB: 256},
+		{name: "philly-easy-effects", trace: philly, flags: append(effects, easy...), base: easy, mostTimes: 10, repeats: 3},
+		{name: "philly-slurm-effects", trace: philly, flags: effects, base: []string{}, mostTimes: 10, repeats: 1},
+		{name: "philly-easy-balancer", trace: philly, flags: slices.Concat(tasks, easy, balancer), base: append(tasks, easy...), mostTimes: 3, repeats: 3},
+		{name: "philly-slurm-balancer", trace: philly, flags: append(tasks, balancer...), base: tasks, mostTimes: 3, repeats: 1},
 		{
 			name: "medium-backfill-48", flags: []string{"--cluster", recording + "slurm.conf", "--trace", recording + "run1/sacct.txt"},
 			repeats: 9, mostSeconds: slurmSeconds / 2000,
@@ -77,7 +86,7 @@ func runAll(filters []string) (missed bool, err error) {
 		return false, err
 	}
 	defer func() { _ = os.RemoveAll(out) }() // scratch
-	fmt.Printf("%-18s %8s %12s %11s %9s  %s\n", "case", "CPU s", "yardstick s", "yardsticks", "peak MiB", "target")
+	fmt.Printf("%-22s %8s %12s %11s %9s  %s\n", "case", "CPU s", "yardstick s", "yardsticks", "peak MiB", "target")
 	for _, b := range benchmarks() {
 		if (len(filters) > 0 || b.slow) && !slices.ContainsFunc(filters, func(f string) bool { return strings.Contains(b.name, f) }) {
 			continue
@@ -93,28 +102,38 @@ func runAll(filters []string) (missed bool, err error) {
 
 // run prints the medians of b's repeats, and reports whether its targets were met.
 func (b *benchmark) run(traces, out string) (bool, error) {
-	var ours, sticks, ratios []float64
+	var ours, sticks, ratios, times []float64
 	var peak float64
-	flags := b.flags
-	if b.trace != "" {
-		flags = append([]string{"--trace", filepath.Join(traces, b.trace)}, flags...)
+	runs := 0
+	run := func(flags []string) (seconds, mib float64, err error) {
+		if runs++; b.trace != "" {
+			flags = append([]string{"--trace", filepath.Join(traces, b.trace)}, flags...)
+		}
+		return measure("bin/dryrack", append([]string{"run", "--out", filepath.Join(out, fmt.Sprint(b.name, runs))}, flags...)...)
 	}
-	for i := range b.repeats {
+	for range b.repeats {
 		stick, err := yardstick(traces, 1+4/b.repeats)
 		if err != nil {
 			return false, err
 		}
-		seconds, mib, err := measure("bin/dryrack", append([]string{"run", "--out", filepath.Join(out, fmt.Sprint(b.name, i))}, flags...)...)
+		seconds, mib, err := run(b.flags)
+		base := seconds
+		if err == nil && b.base != nil {
+			base, _, err = run(b.base)
+		}
 		if err != nil {
 			return false, err
 		}
-		ours, sticks, ratios, peak = append(ours, seconds), append(sticks, stick), append(ratios, seconds/stick), max(peak, mib)
+		ours, sticks, ratios, times, peak = append(ours, seconds), append(sticks, stick), append(ratios, seconds/stick), append(times, seconds/base), max(peak, mib)
 	}
 	met, targets := true, []string{}
 	for _, t := range []struct {
 		most, got float64
 		unit      string
-	}{{b.mostYardsticks, median(ratios), "yardsticks"}, {b.mostMiB, peak, "MiB"}, {b.mostSeconds, median(ours), "CPU s"}} {
+	}{
+		{b.mostYardsticks, median(ratios), "yardsticks"}, {b.mostMiB, peak, "MiB"}, {b.mostSeconds, median(ours), "CPU s"},
+		{b.mostTimes, median(times), fmt.Sprintf("times the run without (is %.2f)", median(times))},
+	} {
 		if t.most > 0 {
 			met, targets = met && t.got <= t.most, append(targets, fmt.Sprintf("%.3g %s", t.most, t.unit))
 		}
@@ -123,7 +142,7 @@ func (b *benchmark) run(traces, out string) (bool, error) {
 	if len(targets) > 0 {
 		target = strings.Join(targets, ", ") + map[bool]string{true: ": met", false: ": MISSED"}[met]
 	}
-	fmt.Printf("%-18s %8.3f %12.3f %11.2f %9.0f  %s\n", b.name, median(ours), median(sticks), median(ratios), peak, target)
+	fmt.Printf("%-22s %8.3f %12.3f %11.2f %9.0f  %s\n", b.name, median(ours), median(sticks), median(ratios), peak, target)
 	return met, nil
 }
 

@@ -25,12 +25,20 @@ func (e *Experiment) aboutEffects(found *results.Effects) (list statements) {
 			e.Clock().At(f.Start), e.Clock().At(f.End), f.Outage)
 	}
 	list.add(found.SlowedPastLimit > 0, "Slowed past the limit that they asked for, %s timed out, which takes work out of the run.", someJobs(found.SlowedPastLimit))
-	list.add(trains, "A recorded run time is taken as the time on the best placement with nothing else running. What a model loses elsewhere is fitted to "+
-		"measurements on K80 and P100; every job has a data set of its own.")
+	then := e.Cluster
+	if s.RecordedOn != nil {
+		then = s.RecordedOn
+	}
+	list.add(trains, "A recorded run time is taken as the time on the best placement in %s with nothing else running. What a model loses elsewhere is fitted to "+
+		"measurements on K80 and P100; every job has a data set of its own.", then.Name)
 	if w.mix != nil {
 		list.add(trains, "Jobs that name no model are given one, by assumption: %s.", w.mix)
 	}
-	list.add(trains && len(e.Cluster.GPUTypes()) > 1, "Between GPU types, %s", e.aboutSpeeds())
+	types := slices.Concat(e.Cluster.GPUTypes(), then.GPUTypes())
+	slices.SortStableFunc(types, func(a, b *models.GPUType) int { return strings.Compare(a.Name, b.Name) })
+	if types = slices.CompactFunc(types, func(a, b *models.GPUType) bool { return a.Name == b.Name }); trains && len(types) > 1 {
+		list.add(true, "Between GPU types, %s", e.aboutSpeeds(types))
+	}
 	list.add(w.given != nil, "Jobs that name no model are given iterative tasks over %s, all assumed.", quantity.Plural(len(w.sets()), "data set"))
 	list.add(s.Balancer != nil, "Iterative jobs run under the balancer %s. A recorded run time is taken as that of an even split on the best placement. %s",
 		e.Scenario.Balancer, e.balancer.Note)
@@ -57,9 +65,9 @@ func (w *workload) sets() []models.Task {
 }
 
 // aboutSpeeds names the GPU types on which some model's speed is not measured.
-func (e *Experiment) aboutSpeeds() string {
+func (e *Experiment) aboutSpeeds(types []*models.GPUType) string {
 	var scaled []string
-	for _, t := range e.Cluster.GPUTypes() {
+	for _, t := range types {
 		if slices.ContainsFunc(e.work.models, func(name string) bool {
 			model, _ := e.effects.Catalog.Find(name) // checked before the run
 			origin, _ := model.Basis(t, model.Batch, model.Precision)

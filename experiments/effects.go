@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"dryrack.example/dryrack/experiments/internal/clusterfile"
 	"dryrack.example/dryrack/experiments/internal/effects"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/yamlfile"
@@ -23,6 +24,7 @@ type Effects struct {
 	On            string `json:"effects,omitempty"`
 	Models        string `json:"models,omitempty"`
 	ModelFile     string `json:"model_file,omitempty"`
+	RecordedOn    string `json:"recorded_on,omitempty"`
 	Tasks         string `json:"tasks,omitempty"`
 	Balancer      string `json:"balancer,omitempty"`
 	Launch        string `json:"launch,omitempty"`
@@ -41,8 +43,17 @@ func (x *Effects) fields() []textField {
 		{"effects", &x.On, false}, {"models", &x.Models, false}, {"model_file", &x.ModelFile, true}, {"tasks", &x.Tasks, false},
 		{"balancer", &x.Balancer, false}, {"launch", &x.Launch, false}, {"sync", &x.Sync, false}, {"data", &x.Data, false},
 		{"checkpoint", &x.Checkpoint, false}, {"restart_cost", &x.RestartCost, false}, {"failures", &x.Failures, false},
-		{"storage_faults", &x.StorageFaults, false},
+		{"storage_faults", &x.StorageFaults, false}, {"recorded_on", &x.RecordedOn, true},
 	}
+}
+
+// holdsPath is false where a field that may be a path names a cluster instead.
+func (f textField) holdsPath() bool {
+	if !f.isPath || *f.to == "" {
+		return false
+	}
+	named, err := clusterfile.Named(*f.to)
+	return named == nil && err == nil
 }
 
 // flat returns a value as its flag would have it: a mapping as key=value,... and a list with commas, or semicolons between mappings.
@@ -102,6 +113,9 @@ func (e *Experiment) prepareEffects() (err error) {
 	}
 	e.effects, s.Machine = s, perf.NewMachine(e.Cluster)
 	if len(e.work.models) > 0 && s.Modelled.Has(effects.Network|effects.Storage) {
+		if err := e.readRecordedOn(s); err != nil {
+			return e.Scenario.located("recorded_on", x.RecordedOn, err)
+		}
 		e.amendments = append(e.amendments, func(j *models.Job) {
 			if t := j.Training; t != nil && t.Model != "" && j.GPUs > 0 && !profile.Known(t.Model) {
 				j.GPUType, _ = s.GPUTypesFor(j)
@@ -235,6 +249,24 @@ func (e *Experiment) readEffects(s *effects.Settings) error {
 	return nil
 }
 
+func (e *Experiment) readRecordedOn(s *effects.Settings) error {
+	x := &e.Scenario.Effects
+	if x.RecordedOn == "" {
+		return nil
+	}
+	cluster, _, err := LoadCluster(x.RecordedOn)
+	if err != nil {
+		return fmt.Errorf("--recorded-on: %w", err)
+	} else if cluster.Resources().GPUs == 0 {
+		return fmt.Errorf("--recorded-on %s has no GPUs: name the cluster that the trace's jobs ran on", x.RecordedOn)
+	}
+	if source, err := yamlfile.Read(x.RecordedOn); err == nil {
+		e.inputs = append(e.inputs, newInput("recorded_on", x.RecordedOn, source.SHA256))
+	}
+	s.RecordedOn, s.Then = cluster, perf.NewMachine(cluster)
+	return nil
+}
+
 func (e *Experiment) readBalancer(s *effects.Settings) (err error) {
 	x := &e.Scenario.Effects
 	if x.Balancer == "" {
@@ -271,6 +303,7 @@ func (e *Experiment) noteUnused(s *effects.Settings) {
 		{"failures", x.Failures, s.Modelled.Has(effects.Failures), "the failures effect"},
 		{"checkpoint", x.Checkpoint, s.Modelled.Has(effects.Failures) || trains && s.Modelled.Has(effects.Storage), "the failures effect, or the storage effect on jobs with a model"},
 		{"storage-faults", x.StorageFaults, s.Modelled.Has(effects.Storage), "the storage effect, on jobs with a model or a data set"},
+		{"recorded-on", x.RecordedOn, trains, "the network or storage effect, on jobs with a model"},
 		{"sync", x.Sync, trains, "the network effect, on jobs with a model"},
 		{"data", x.Data, trains, "the storage effect, on jobs with a model"},
 	} {

@@ -172,7 +172,7 @@ func (e *Experiment) manifest(files map[string]string) manifest {
 		*path = absolute(*path)
 	}
 	for _, field := range append(s.Effects.fields(), s.Research.fields()...) {
-		if field.isPath {
+		if field.holdsPath() {
 			*field.to = absolute(*field.to)
 		}
 	}

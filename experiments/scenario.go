@@ -142,7 +142,7 @@ func (s *Scenario) read(v yamlfile.Value, folder string) {
 		}
 	}
 	for _, field := range more {
-		if set(field.key, field.to, flat(f[field.key])); field.isPath {
+		if set(field.key, field.to, flat(f[field.key])); field.holdsPath() {
 			set(field.key, field.to, beside(folder, *field.to))
 		}
 	}

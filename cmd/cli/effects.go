@@ -9,6 +9,7 @@ import (
 func addEffectFlags(flags *pflag.FlagSet, x *experiments.Effects) {
 	flags.StringVar(&x.On, "effects", x.On,
 		"what changes run times: none, all, or a `LIST` of network, storage, launch, sharing, failures (default: all but failures, for jobs with a model)")
+	flags.StringVar(&x.RecordedOn, "recorded-on", x.RecordedOn, "the `CLUSTER` on which jobs with a model took their recorded times (default: --cluster)")
 	flags.StringVar(&x.Balancer, "balancer", x.Balancer, "run iterative jobs under a `BALANCER`: locality, gpu-state or even (default: as recorded)")
 	flags.StringVar(&x.Launch, "launch", x.Launch, "the launch `MODE`: bare, slurm, singularity, slurm+singularity (default) or openstack")
 	flags.StringVar(&x.Sync, "sync", x.Sync, "the `WAY` in which models agree on gradients: allreduce (default) or ps")

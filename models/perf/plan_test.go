@@ -209,3 +209,15 @@ func BenchmarkPlan(b *testing.B) {
 		}
 	}
 }
+
+func TestASustainedRateIsNotTakenForAPeak(t *testing.T) {
+	model, err := perf.Builtin().Find("resnet50")
+	require.NoError(t, err)
+	step := func(share float64) float64 {
+		gpu := models.GPUPreset("p100-pcie")
+		gpu.FP32, gpu.Origins["fp32"] = models.FLOPS(share)*gpu.FP32, models.Origin{Kind: models.Measured}
+		return model.Alone(gpu, 32, perf.FP32) / model.Alone(models.GPUPreset("p100-pcie"), 32, perf.FP32)
+	}
+	assert.InDelta(t, 1, step(0.93), 1e-9)
+	assert.Greater(t, step(0.6), 1.3)
+}

@@ -19,7 +19,18 @@ func (m *Model) perSample(gpu *models.GPUType, p Precision) float64 {
 	if p.on(gpu) == Mixed {
 		return 3*m.Forward/(ofTensor*float64(gpu.Tensor)) + passes*float64(m.Activations)/float64(gpu.MemoryBandwidth)
 	}
-	return 3 * m.Forward / (ofFP32 * float64(gpu.FP32))
+	return 3 * m.Forward / (ofFP32 * peak(gpu))
+}
+
+// peak returns the FP32 rate that known speeds are scaled by. A measured one is sustained, and so somewhat below it.
+func peak(gpu *models.GPUType) float64 {
+	const sustained = 0.9 // assumed
+	if gpu.Origins["fp32"].Kind != models.Measured {
+		return float64(gpu.FP32)
+	} else if preset := models.GPUPreset(gpu.Preset); preset != nil {
+		return max(float64(gpu.FP32), min(float64(gpu.FP32)/sustained, float64(preset.FP32)))
+	}
+	return float64(gpu.FP32) / sustained
 }
 
 // fromPeak returns the seconds of a step, from peak rates alone. A faster GPU needs a larger batch to fill it.

@@ -75,7 +75,13 @@ func slowed(x *results.Explanation) (lines []string) {
 		}
 	}
 	line := fmt.Sprintf("Its recorded time is %s", span(x.Recorded))
-	if x.Model != "" {
+	var best results.Figure
+	for _, s := range x.Spent {
+		best += s.Best
+	}
+	if math.Abs(float64(best-x.Recorded)) > 1 {
+		line += fmt.Sprintf(" on another cluster. Here %s would take %s on its best placement with nothing else running", x.Model, span(best))
+	} else if x.Model != "" {
 		line += ", taken as that of " + x.Model + " on its best placement with nothing else running"
 	}
 	if len(extras) > 0 {

@@ -12,6 +12,7 @@ import (
 	"dryrack.example/dryrack/internal/rng"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/models/perf"
+	"dryrack.example/dryrack/sim/device"
 )
 
 // Mix gives models to the jobs that have GPUs and name none.
@@ -145,6 +146,8 @@ func ParseTasks(text string) (*Tasks, error) {
 		default:
 			if x, err = strconv.ParseFloat(value, 64); err != nil || !(x >= 0) || math.IsInf(x, 1) {
 				err = errors.New("is not a number of 0 or more")
+			} else if key == "skew" && x > device.MaxSkew {
+				err = fmt.Errorf("is above %d, the most that a task can have", device.MaxSkew)
 			}
 		}
 		for i := range kinds {

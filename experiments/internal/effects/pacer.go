@@ -16,8 +16,7 @@ type pacer struct {
 	trainer
 	balancing
 	profiles sim.Pacer
-	// best is where each live job's recorded time would have gone on its best placement.
-	best map[*models.Job]sim.Costs
+	best     map[*models.Job]*expectation
 	// only holds, for each cause, the split that is all of it.
 	only  []sim.Costs
 	nodes []int
@@ -26,7 +25,7 @@ type pacer struct {
 }
 
 func newPacer(ctx context.Context, s *Settings, seed uint64) *pacer {
-	p := &pacer{Settings: s, trainer: newTrainer(), balancing: newBalancing(ctx, seed), best: map[*models.Job]sim.Costs{}}
+	p := &pacer{Settings: s, trainer: newTrainer(), balancing: newBalancing(ctx, seed), best: map[*models.Job]*expectation{}}
 	if s.Profiles != nil && s.Modelled.Has(Network|Storage) {
 		p.profiles = s.Profiles()
 	}
@@ -149,13 +148,21 @@ func span(seconds float64) time.Duration {
 	return time.Duration(min(math.Ceil(seconds*1000), float64(models.Unlimited/time.Millisecond-1))) * time.Millisecond
 }
 
-// expect books a stretch of a job's recorded time on its best placement, as far as the job lasts.
-func (p *pacer) expect(j *models.Job, seconds float64, split sim.Costs) {
+// expectation is where a job's time would go on its best placement, for so much of its work.
+type expectation struct {
+	seconds sim.Costs
+	work    float64
+}
+
+// expect books a stretch of the job on its best placement, at that rate and as far as the job lasts.
+func (p *pacer) expect(j *models.Job, seconds, rate float64, split sim.Costs) {
 	if p.best[j] == nil {
-		p.best[j] = sim.NewCosts()
+		p.best[j] = &expectation{seconds: sim.NewCosts()}
 	}
-	seconds = max(min(seconds, j.Duration.Seconds()-sum(p.best[j])), 0)
+	x := p.best[j]
+	seconds = max(min(seconds, (j.Duration.Seconds()-x.work)/rate), 0)
+	x.work += seconds * rate
 	for cause, share := range split {
-		p.best[j][cause] += seconds * share
+		x.seconds[cause] += seconds * share
 	}
 }

@@ -124,7 +124,7 @@ func (r *Run) add(o *sim.Outcome) {
 	}
 }
 
-func (r *Run) write(o *sim.Outcome, best sim.Costs) {
+func (r *Run) write(o *sim.Outcome, best *expectation) {
 	row, name := r.jobs, ""
 	if t := o.Job.Training; t != nil && t.Model != "" {
 		name = t.Model
@@ -139,11 +139,11 @@ func (r *Run) write(o *sim.Outcome, best sim.Costs) {
 		seconds(s)
 	}
 	if best == nil {
-		best = sim.NewCosts()
-		best[sim.Computing] = o.Job.Duration.Seconds()
+		best = &expectation{seconds: sim.NewCosts()}
+		best.seconds[sim.Computing] = o.Job.Duration.Seconds()
 	}
 	for _, cause := range bestCauses() {
-		seconds(best[cause])
+		seconds(best.seconds[cause])
 	}
 	_ = row.End() // Finish reports it
 }

@@ -73,6 +73,9 @@ type Settings struct {
 	Cluster *models.Cluster
 	Machine *perf.Machine
 	Catalog perf.Catalog
+	// RecordedOn and Then, if set, are the cluster on which the jobs with a model took their recorded times.
+	RecordedOn *models.Cluster
+	Then       *perf.Machine
 	// Modelled is what acts on jobs with a model or a data set, and Plain on the others.
 	Modelled, Plain Set
 	// Job holds the launch mode, and how jobs with a model read and synchronise.

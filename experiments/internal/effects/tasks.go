@@ -67,7 +67,7 @@ func (p *pacer) iterate(legs []sim.Leg, s *sim.Stint, slowdown float64) []sim.Le
 		return costs
 	}
 	if p.best[s.Job] == nil {
-		p.expect(s.Job, math.Inf(1), split(best.Busy, 1))
+		p.expect(s.Job, math.Inf(1), 1, split(best.Busy, 1))
 	}
 	stretches := func(p device.Pace) [3]time.Duration {
 		return [...]time.Duration{p.First, p.Settling + (iterations-1)*p.Steady, p.Steady}
@@ -111,7 +111,7 @@ func (p *pacer) bestPlacements(s *sim.Stint) [][]perf.Part {
 	for _, t := range p.Cluster.GPUTypes() {
 		if known {
 			return list
-		} else if parts := shape(p.Cluster, s, func(gpu *models.GPUType) bool { return gpu.Name == t.Name }); parts != nil {
+		} else if parts := shape(p.Cluster, s.Demand.Parts(), ofType(p.Cluster, t, s.Allows)); parts != nil {
 			list = append(list, parts)
 		}
 	}

@@ -30,6 +30,8 @@ type baselineKey struct {
 type baseline struct {
 	job        perf.Job
 	cold, warm *perf.Plan
+	// pace is its speed there over that on the cluster where its time was recorded.
+	pace float64
 	// saving is the share of a checkpoint that falls to each step.
 	saving float64
 }
@@ -83,7 +85,7 @@ func (p *pacer) baselineOf(s *sim.Stint) (*baseline, error) {
 	if err != nil {
 		return nil, err
 	}
-	parts, err := p.bestParts(job, s)
+	parts, err := bestParts(p.Cluster, p.Machine, job, s.Demand.Parts(), s.Allows)
 	if err != nil {
 		return nil, err
 	}
@@ -91,8 +93,11 @@ func (p *pacer) baselineOf(s *sim.Stint) (*baseline, error) {
 	if b.cold, b.warm, err = p.plans(job, parts); err != nil {
 		return nil, err
 	}
+	if b.pace, err = p.paceAgainstRecord(job, parts, s, b.warm); err != nil {
+		return nil, err
+	}
 	if p.Checkpoint > 0 && p.Modelled.Has(Storage) {
-		b.saving = b.warm.Step.Seconds() / p.Checkpoint.Seconds()
+		b.saving = b.pace * b.warm.Step.Seconds() / p.Checkpoint.Seconds()
 	}
 	if len(p.baselines) >= mostKept {
 		clear(p.baselines)
@@ -101,49 +106,70 @@ func (p *pacer) baselineOf(s *sim.Stint) (*baseline, error) {
 	return b, nil
 }
 
-// bestParts returns the best placement that the job's request allows.
-func (p *pacer) bestParts(job perf.Job, s *sim.Stint) ([]perf.Part, error) {
-	accepts := func(node int, gpu *models.GPUType) bool {
-		return s.Allows(node, slices.IndexFunc(p.Cluster.Nodes[node].GPUs, func(g models.GPUGroup) bool { return g.Type == gpu }))
+// paceAgainstRecord returns the job's speed on its best placement over that on the cluster where its time was recorded.
+func (p *pacer) paceAgainstRecord(job perf.Job, best []perf.Part, s *sim.Stint, now *perf.Plan) (float64, error) {
+	if p.Then == nil {
+		return 1, nil
 	}
-	gpus := 0
-	for _, part := range s.Demand.Parts() {
-		gpus += part.Nodes * whole(part.Each.GPUs)
+	asked := s.Demand.Parts()
+	if s.Job.Nodes == 0 { // it would have been cut to suit that cluster's nodes
+		asked = []sim.Part{{Nodes: 1}}
+		for _, part := range best {
+			asked[0].Each.GPUs += models.GPUs(part.GPUs) * models.GPU
+		}
 	}
-	_, best, err := p.Machine.Best(job, gpus, accepts)
+	parts, err := bestParts(p.RecordedOn, p.Then, job, asked, func(int, int) bool { return true })
 	if err != nil {
-		return nil, err
+		return 0, fmt.Errorf("it cannot have run on --recorded-on: %w", err)
 	}
-	nodes := 0
-	for _, part := range s.Demand.Parts() {
-		nodes += part.Nodes
+	then, err := p.Then.Plan(job, parts)
+	if err != nil {
+		return 0, err
 	}
-	if len(best) >= nodes {
-		return best, nil
+	return then.Step.Seconds() / now.Step.Seconds(), nil
+}
+
+// bestParts returns the best placement for those parts of a request, on the groups of GPUs that it allows.
+func bestParts(c *models.Cluster, m *perf.Machine, job perf.Job, asked []sim.Part, allows func(node, group int) bool) ([]perf.Part, error) {
+	gpus, nodes := 0, 0
+	for _, part := range asked {
+		gpus, nodes = gpus+part.Nodes*whole(part.Each.GPUs), nodes+part.Nodes
+	}
+	_, best, err := m.Best(job, gpus, func(node int, gpu *models.GPUType) bool {
+		return allows(node, slices.IndexFunc(c.Nodes[node].GPUs, func(g models.GPUGroup) bool { return g.Type == gpu }))
+	})
+	if err != nil || len(best) >= nodes {
+		return best, err
 	}
 	// It asks for more nodes than its GPUs need.
-	fastest := p.Cluster.Nodes[best[0].Node].GPUs[best[0].Group].Type
-	if shaped := shape(p.Cluster, s, func(gpu *models.GPUType) bool { return gpu.Name == fastest.Name }); shaped != nil {
+	fastest := c.Nodes[best[0].Node].GPUs[best[0].Group].Type
+	if shaped := shape(c, asked, ofType(c, fastest, allows)); shaped != nil {
 		return shaped, nil
-	} else if shaped = shape(p.Cluster, s, func(*models.GPUType) bool { return true }); shaped != nil {
+	} else if shaped = shape(c, asked, allows); shaped != nil {
 		return shaped, nil
 	}
 	return best, nil
 }
 
-// shape puts the demand's parts on the first nodes that have such GPUs, or returns nil.
-func shape(c *models.Cluster, s *sim.Stint, such func(*models.GPUType) bool) (parts []perf.Part) {
+func ofType(c *models.Cluster, t *models.GPUType, allows func(node, group int) bool) func(node, group int) bool {
+	return func(node, group int) bool {
+		return c.Nodes[node].GPUs[group].Type.Name == t.Name && allows(node, group)
+	}
+}
+
+// shape puts a request's parts on the first nodes that have GPUs which it allows, or returns nil.
+func shape(c *models.Cluster, asked []sim.Part, allows func(node, group int) bool) (parts []perf.Part) {
 	taken := map[int]bool{}
-	for _, part := range s.Demand.Parts() {
+	for _, part := range asked {
 		left := part.Nodes
-		for node := 0; node < len(c.Nodes) && left > 0; node++ {
+		for node := 0; node < len(c.Nodes) && left > 0 && part.Each.GPUs > 0; node++ {
 			for group, g := range c.Nodes[node].GPUs {
-				if !taken[node] && g.Count >= whole(part.Each.GPUs) && such(g.Type) && s.Allows(node, group) {
+				if !taken[node] && g.Count >= whole(part.Each.GPUs) && allows(node, group) {
 					parts, taken[node], left = append(parts, perf.Part{Node: node, Group: group, GPUs: whole(part.Each.GPUs)}), true, left-1
 				}
 			}
 		}
-		if left > 0 {
+		if left > 0 && part.Each.GPUs > 0 {
 			return nil
 		}
 	}
@@ -210,7 +236,7 @@ func (p *pacer) leg(b *baseline, plan, best *perf.Plan, slowdown float64) (leg s
 	saving := b.saving * checkpoint.Seconds
 	leg.Split = p.step(plan, best, saving, slowdown)
 	step = sum(leg.Split)
-	leg.Rate = sum(p.step(best, best, saving, 1)) / step * plan.Samples / best.Samples
+	leg.Rate = b.pace * sum(p.step(best, best, saving, 1)) / step * plan.Samples / best.Samples
 	for cause := range leg.Split {
 		leg.Split[cause] /= step
 	}
@@ -252,7 +278,7 @@ func (p *pacer) train(legs []sim.Leg, s *sim.Stint, slowdown float64) []sim.Leg 
 		start = 0
 	}
 	if first {
-		p.expect(s.Job, start.Seconds(), p.only[sim.Launch])
+		p.expect(s.Job, start.Seconds(), 1, p.only[sim.Launch])
 	}
 	if !s.Resumed && start > 0 {
 		legs = append(legs, sim.Leg{Time: start, Rate: 1, Split: p.only[sim.Launch]})
@@ -262,7 +288,7 @@ func (p *pacer) train(legs []sim.Leg, s *sim.Stint, slowdown float64) []sim.Leg 
 			legs = p.burst(legs, warm.Restore(), sim.Restart)
 		}
 		epoch, against := b.cold.EpochSteps(), b.cold
-		if s.Done > start+span(epoch*b.cold.Step.Seconds()) {
+		if s.Done > start+span(b.pace*epoch*b.cold.Step.Seconds()) {
 			against = b.warm
 		}
 		leg, step := p.leg(b, cold, against, slowdown)
@@ -288,7 +314,7 @@ func (p *pacer) expectLeg(j *models.Job, b *baseline, best *perf.Plan, steps flo
 	for cause := range split {
 		split[cause] /= step
 	}
-	p.expect(j, steps*step, split)
+	p.expect(j, steps*step, b.pace, split)
 }
 
 // trainingSpeed is tiny where the job cannot run at all, since 0 would stand for its recorded pace.
