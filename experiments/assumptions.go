@@ -61,8 +61,8 @@ func (e *Experiment) assumptions(s *results.Summary, seen oddities, fed feed.Tal
 	list.add(seen.partitionIgnored > 0, "The cluster has no partitions, so that of %s is ignored.", someJobs(seen.partitionIgnored))
 	list.add(c.Pooled && e.Policy.WholeNodes, "Policy %s reserves whole nodes, so each processor of the pool is a node of its own.", e.Policy.Name)
 	list.add(true, "Cluster: %s.", c.Origin)
-	list.add(c.Resources().GPUs > 0, aboutEnergy+" the GPUs' alone: idle power, and %s of the power limit while a job computes (%s).",
-		busyPowers(c), powerOrigins(c))
+	list.add(c.Resources().GPUs > 0, aboutEnergy+" the GPUs' alone: idle power, and %s of the power limit while %s (%s).",
+		busyPowers(c), map[bool]string{true: "allocated", false: "a job computes"}[s.Effects == nil], powerOrigins(c))
 	return list
 }
 
@@ -111,7 +111,7 @@ func busyPowers(c *models.Cluster) string {
 	var shares []string
 	for _, t := range c.GPUTypes() {
 		kind := cmp.Or(t.Origins["busy_power"].Kind, models.Assumed)
-		if share := fmt.Sprintf("the %s %.0f%%", kind, 100*t.BusyPower); !slices.Contains(shares, share) {
+		if share := strings.Replace(fmt.Sprintf("a %s %.0f%%", kind, 100*t.BusyPower), "a a", "an a", 1); !slices.Contains(shares, share) {
 			shares = append(shares, share)
 		}
 	}

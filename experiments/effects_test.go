@@ -108,7 +108,7 @@ func TestNeighboursSlowEachOtherAndTheHoursAddUp(t *testing.T) {
 }
 
 func TestTopologyKeepsJobsOffTheUplinks(t *testing.T) {
-	const tree = "cluster: {version: 1, preset: cnic-p100, nodes: 8, network: {preset: fdr, nodes_per_leaf: 4, oversubscription: 8}}\neffects: network\n"
+	const tree = "cluster: {version: 1, preset: cnic-p100, nodes: 8, network: {preset: fdr, nodes_per_leaf: 4, oversubscription: 24}}\neffects: network\n"
 	jobs := trainingHeader + "first,0,1h,8,,\nwide,0,1h,32,,vgg16\n"
 	across, _, _ := trained(t, tree, jobs)
 	within, _, _ := trained(t, tree+"placement: topology", jobs)
@@ -145,7 +145,7 @@ func TestFailuresComeAtTheirRateWhateverThePolicy(t *testing.T) {
 
 func TestEffectsAreRepeatedFromAManifest(t *testing.T) {
 	s := experiments.Scenario{Seed: 5, Cluster: "4x8", Generate: synth.Options{Jobs: 150}}
-	s.On, s.Models, s.Tasks, s.Balancer, s.Failures = "all", "mixed", "datasets=1,input=1GiB,share=30%", "locality", "rate=200"
+	s.On, s.Models, s.Tasks, s.Balancer, s.Failures = "all", "mixed", "datasets=1,input=1GiB,share=30%", "locality", "rate=2000,repair=10m"
 	first, again := t.TempDir(), t.TempDir()
 	assert.Positive(t, run(t, s, first).Effects.Interruptions)
 	s, err := experiments.LoadScenario(first + "/manifest.json")

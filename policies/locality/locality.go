@@ -92,7 +92,7 @@ func (k *chooser) offer(c *sim.Cluster, d *sim.Demand, free *sim.Pool, node int,
 	if k.Affinity {
 		o.missing = max(share-c.Cached(node, dataSet), 0)
 	}
-	if k.Memory {
+	if k.Memory && need.GPUs > 0 {
 		var shares [4]sim.Share
 		o.spilled = share
 		for _, s := range free.Claim(shares[:0], node, d, need) {
