@@ -104,6 +104,10 @@ func (c *comparison) check(resample string) error {
 		if err := c.keepTrace(&a.Scenario); err != nil {
 			return err
 		}
+		// A trace that is scaled to a load is scaled once, for the first cluster.
+		if s, given := &a.Scenario, c.alternatives[0].Scenario; i > 0 && s.Trace != "" && s.Trace == given.Trace && s.Generate.Load > 0 && s.Generate == given.Generate && s.Options == given.Options {
+			s.Generate.Load, s.LoadScale = 0, first.Scenario.LoadScale
+		}
 		e, err := c.prepare(a.Scenario)
 		if err != nil {
 			return err

@@ -29,6 +29,8 @@ type SweepOptions struct {
 	Workers int
 	// AllowExec lets a policy be a command.
 	AllowExec bool
+	// Balancers is as in Effects.
+	Balancers []policies.BalancerEntry
 }
 
 // Sweep is a grid of scenarios, all of which have been checked. Close it after use.
@@ -130,7 +132,7 @@ func (w *Sweep) check(ctx context.Context, g *grid.Grid) error {
 		if err == nil && readOnce(s.Trace) {
 			err = errors.New("a sweep cannot take its trace from a pipe: save it as a file")
 		}
-		s.AllowExec = w.options.AllowExec
+		s.AllowExec, s.Balancers = w.options.AllowExec, w.options.Balancers
 		if w.points[i] = (point{labels: labels, scenario: s}); err != nil {
 			return w.at(i, err)
 		}
@@ -147,14 +149,14 @@ func (w *Sweep) check(ctx context.Context, g *grid.Grid) error {
 			return w.at(i, err)
 		}
 		defer e.Close()
-		if size := e.capacity(); e.Trace == nil && !sizes.CompareAndSwap(0, size) && sizes.Load() != size {
+		if size := e.capacity(); (e.Trace == nil || p.scenario.Generate.Load > 0) && !sizes.CompareAndSwap(0, size) && sizes.Load() != size {
 			sizes.Store(-1)
 		}
 		p.jobs, p.reading = e.Jobs, e.reading()
 		return nil
 	})
 	if sizes.Load() < 0 {
-		w.about.Warnings = append(w.about.Warnings, "Jobs are generated for each cluster at its load, so a larger cluster gets more work. For the same jobs on all, generate a trace first.")
+		w.about.Warnings = append(w.about.Warnings, "The load is that of each cluster, so a larger one gets more work. For the same jobs on all, give a trace and no load.")
 	}
 	return err
 }

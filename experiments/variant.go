@@ -49,7 +49,7 @@ func (s Scenario) changed(name, folder string, changes ...grid.Change) (Scenario
 		return s, err
 	}
 	changed, err := readChanged(root, folder, changes)
-	changed.AllowExec, changed.source, changed.hashes = s.AllowExec, s.source, s.hashes
+	changed.AllowExec, changed.Balancers, changed.source, changed.hashes = s.AllowExec, s.Balancers, s.source, s.hashes
 	return changed, err
 }
 

@@ -95,9 +95,9 @@ func (c *contest) alternatives(command *cobra.Command, s experiments.Scenario) (
 		change changer
 	}{
 		{c.files, func(s *experiments.Scenario, path string) (err error) {
-			allowed := s.AllowExec
+			allowed, balancers := s.AllowExec, s.Balancers
 			*s, err = overridden(path, command.Flags())
-			s.AllowExec = allowed
+			s.AllowExec, s.Balancers = allowed, balancers
 			return err
 		}},
 		{c.clusters, func(s *experiments.Scenario, v string) error { s.Cluster, s.ClusterYAML = v, ""; return nil }},

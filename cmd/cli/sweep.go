@@ -51,7 +51,7 @@ Finished cells are kept in --out, so the same command resumes a sweep that was s
 			if err := cmp.Or(checkGiven(command.Flags()), r.out.check(), r.settle(command)); err != nil {
 				return err
 			}
-			a.working = true
+			a.working, r.options.Balancers = true, a.balancers
 			return interruptibly(func(ctx context.Context) error {
 				w, err := experiments.OpenSweep(ctx, args[0], a.policies, r.options)
 				if err != nil {

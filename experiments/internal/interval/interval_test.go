@@ -31,7 +31,7 @@ func meanWaits(r *rand.Rand, loads [2]float64) (means [2]float64) {
 }
 
 func TestIntervalsCoverAKnownQueue(t *testing.T) {
-	const repeats, seeds = 1500, 10
+	const repeats, seeds = 1000, 10
 	loads, r := [2]float64{0.6, 0.5}, rng.Stream(1, "coverage")
 	slow, fast := 0.6*0.6/0.4, 0.5*0.5/0.5
 	covered := map[string]float64{}

@@ -114,6 +114,10 @@ func (w *Workload) Next() (*models.Job, error) {
 		j.Fate = new(*j.Fate)
 		move(&j.Fate.Cancel)
 	}
+	if j.Training != nil {
+		j.Training = new(*j.Training)
+		move(&j.Training.Deadline)
+	}
 	if j.Options != nil {
 		j.Options = new(*j.Options)
 		move(&j.Options.Begin)
