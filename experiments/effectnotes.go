@@ -14,9 +14,8 @@ import (
 func (e *Experiment) aboutEffects(found *results.Effects) (list statements) {
 	s, w := e.effects, &e.work
 	trains := s != nil && len(w.models) > 0 && s.Modelled.Has(effects.Network|effects.Storage)
-	if s == nil || !(w.modelled() && s.Modelled.Has(effects.Network|effects.Storage) || s.Balancer != nil || s.Plain.Has(effects.Sharing)) {
-		list.add(true, "A job's run time does not depend on its GPUs, its nodes or its neighbours.")
-	}
+	depends := s != nil && (w.modelled() && s.Modelled.Has(effects.Network|effects.Storage) || s.Balancer != nil || s.Plain.Has(effects.Sharing))
+	list.add(!depends, "A job's run time does not depend on its GPUs, its nodes or its neighbours.")
 	if s == nil {
 		return list
 	}

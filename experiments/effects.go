@@ -183,7 +183,8 @@ func (e *Experiment) scanModels(catalog perf.Catalog) error {
 			return nil
 		} else if err != nil {
 			return err
-		} else if w.mix != nil && w.mix.Names() == nil {
+		}
+		if w.mix != nil && w.mix.Names() == nil {
 			w.mix.Give(j, 0)
 		}
 		t := j.Training

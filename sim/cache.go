@@ -36,7 +36,7 @@ func (k caches) read(j *Job) {
 		room := c.config.Cluster.Nodes[node].PageCache()
 		entry := cached{t.DataSet, min(max(c.Cached(node, t.DataSet), models.Bytes(share)), room)}
 		list := append(slices.DeleteFunc(k[node], func(have cached) bool { return have.name == t.DataSet }), entry)
-		for i := len(list) - 1; i >= 0; i-- {
+		for i := range slices.Backward(list) {
 			list[i].bytes = min(list[i].bytes, room)
 			room -= list[i].bytes
 		}

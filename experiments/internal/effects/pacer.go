@@ -85,10 +85,10 @@ func (p *pacer) Legs(legs []sim.Leg, s *sim.Stint) []sim.Leg {
 	if on.Has(Launch) {
 		legs, slowdown = p.launch(legs, s, on)
 	}
-	switch {
-	case kind == trained:
+	switch kind {
+	case trained:
 		legs = p.train(legs, s, slowdown)
-	case kind == iterative:
+	case iterative:
 		legs = p.iterate(p.fetch(legs, s), s, slowdown)
 	}
 	if len(legs) > from && legs[len(legs)-1].Rate == 0 || len(legs) == from && slowdown != 1 {

@@ -113,7 +113,7 @@ func options(what, text string, keys []string, set func(key, value string) error
 		case key == "" && value == "" || key == "default" && value == "":
 			continue
 		case !slices.Contains(keys, key):
-			return fmt.Errorf("%w; write key=value,...", suggest.Unknown(what+" key", key, keys))
+			return fmt.Errorf("%w, each written as key=value", suggest.Unknown(what+" key", key, keys))
 		case seen[key]:
 			return fmt.Errorf("%s: %s is given twice: keep one", what, key)
 		}
