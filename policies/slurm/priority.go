@@ -137,7 +137,7 @@ func (s *state) tellPriority(e *entry) {
 	var words []string
 	if s.multifactor {
 		fixed := s.fixedParts(e)
-		for _, p := range append([]part{{"age", s.agePoints(e)}, {"fairshare", s.sharePoints(e)}}, fixed[:]...) {
+		for _, p := range append([]part{{"age", s.agePoints(e)}, {"fairshare", float64(s.priority.fairShare) * s.tree.Peek(e.user)}}, fixed[:]...) {
 			if p.points != 0 {
 				words = append(words, fmt.Sprintf("%s=%.0f", p.name, math.Trunc(p.points)))
 			}

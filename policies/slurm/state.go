@@ -116,7 +116,8 @@ func (s *state) update(now seconds, opening bool) {
 	for _, j := range s.c.Submitted() {
 		if j.State() != sim.Pending {
 			s.serials++
-		} else if t := s.newTask(j); s.vet(t, !opening) && s.c.Watched(j) {
+		} else if t := s.newTask(j); s.vet(t, !opening) && (s.c.Watched(j) || s.tree != nil && s.tree.Classic) {
+			// The classic factor stays as it is when first asked for, so that must not depend on who watches.
 			t.eligible = now
 			t.entries[0].priority = s.priorityOf(t.entries[0])
 			if j.Submit() == s.c.Now() {

@@ -26,6 +26,16 @@ func (t *Tree) Factor(n *Node) float64 {
 	return n.factor
 }
 
+// Peek is Factor for the record. It leaves a classic factor that nobody has asked for still open.
+func (t *Tree) Peek(n *Node) float64 {
+	open := t.Classic && (!t.ranked || n.factor < 0)
+	factor := t.Factor(n)
+	if open {
+		n.factor = -1
+	}
+	return factor
+}
+
 func (n *Node) sharesBelow() (sum float64) {
 	for _, rival := range n.rivals {
 		sum += float64(max(rival.Shares, 0))
