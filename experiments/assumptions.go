@@ -49,7 +49,7 @@ func someJobs(n int) string { return quantity.Plural(n, "job") }
 func (e *Experiment) assumptions(s *results.Summary, seen oddities, fed feed.Tally) []string {
 	list, c := statements{}, e.Cluster
 	list.add(s.Oracle, "ORACLE: the policy saw true run times, which no real scheduler can.")
-	list.add(e.Trace == nil, "The jobs are generated, with assumed sizes, run times and rhythm; none was recorded.")
+	list = append(list, e.AboutWorkload()...)
 	list.add(e.since > 0, "The replay begins at %s. Jobs that had started by then are taken from the log, and are in no figure of time.", e.Clock().Format(e.since))
 	list.add(e.warm > 0, "Jobs submitted before %s are a warm-up, and are in no figure of time.", e.Clock().Format(e.warm))
 	list = append(list, e.supplied(fed)...)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"dryrack.example/dryrack/experiments/internal/clusterfile"
+	"dryrack.example/dryrack/experiments/internal/nodelist"
 	"dryrack.example/dryrack/experiments/internal/slurmconf"
 	"dryrack.example/dryrack/internal/hostlist"
 	"dryrack.example/dryrack/internal/suggest"
@@ -25,10 +26,14 @@ type (
 	Unmodelled = slurmconf.Unmodelled
 	// Topology compares a SlurmSite's switches with its nodes.
 	Topology = slurmconf.Topology
+	// NodeList is a cluster read from the file that comes with a public trace.
+	NodeList = nodelist.List
+	// Quotas sums up a NodeList that gives the GPUs of virtual clusters by day.
+	Quotas = nodelist.Quotas
 )
 
-// LoadCluster returns the cluster for a preset's name, "NODESxGPUS", "cpus:N", a YAML file, a slurm.conf or
-// scontrol's output. Empty is the default. The last two also give a site, and take the overrides in set.
+// LoadCluster returns the cluster for a preset's name, "NODESxGPUS", "cpus:N", a YAML file, a trace's node list,
+// a slurm.conf or scontrol's output. Empty is the default. The last two also give a site, and take the overrides in set.
 func LoadCluster(spec string, set ...string) (*models.Cluster, *SlurmSite, error) {
 	spec = cmp.Or(spec, clusterfile.Default)
 	if isSlurmSite(spec) {
@@ -44,6 +49,18 @@ func LoadCluster(spec string, set ...string) (*models.Cluster, *SlurmSite, error
 	}
 	return cluster, nil, err
 }
+
+// IsNodeList reports whether spec is the path of a NodeList.
+func IsNodeList(spec string) bool {
+	if cluster, err := clusterfile.Named(spec); cluster != nil || err != nil {
+		return false
+	}
+	info, err := os.Stat(spec)
+	return err == nil && info.Mode().IsRegular() && nodelist.Is(spec) // a pipe cannot be read twice
+}
+
+// LoadNodeList reads the node list at path.
+func LoadNodeList(path string) (*NodeList, error) { return nodelist.Read(path) }
 
 // isSlurmSite reports whether spec is for slurmconf to read. Any folder is, so that its error says what is missing.
 func isSlurmSite(spec string) bool {
@@ -67,6 +84,13 @@ func loadCluster(spec, text string) (*models.Cluster, yamlfile.Source, error) {
 			return nil, source, fmt.Errorf("unknown cluster %q%s: name a preset (%s), NODESxGPUS such as 135x8, cpus:N, a YAML file or a slurm.conf",
 				name, suggest.Hint(name, models.Presets()), strings.Join(models.Presets(), ", "))
 		}
+		if IsNodeList(spec) {
+			list, err := LoadNodeList(spec)
+			if err != nil {
+				return nil, source, err
+			}
+			return list.Cluster, source, nil
+		}
 		if source, err = yamlfile.Read(spec); err != nil {
 			return nil, source, err
 		}
@@ -74,6 +98,9 @@ func loadCluster(spec, text string) (*models.Cluster, yamlfile.Source, error) {
 	root, err := yamlfile.Parse(source)
 	if err != nil {
 		return nil, source, err
+	}
+	if !root.IsMap() {
+		return nil, source, fmt.Errorf("%s: this is not a cluster's YAML, a slurm.conf or a known node list: if it is a trace, write --trace %s", root.Where(), spec)
 	}
 	for _, entry := range root.Entries() {
 		if key := entry.Key(); key == "trace" || key == "cluster" || key == "policy" {
@@ -103,7 +130,7 @@ func IsCluster(spec string) bool {
 	}
 	defer f.Close()
 	head, _ := f.Head() // the trace reader will report it
-	return strings.Contains("\n"+string(head), "\nnodes:")
+	return strings.Contains("\n"+string(head), "\nnodes:") || nodelist.Is(spec)
 }
 
 // hosts returns a writer of host lists for the cluster's nodes.

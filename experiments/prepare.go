@@ -5,14 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"dryrack.example/dryrack/experiments/internal/clusterfile"
 	"dryrack.example/dryrack/experiments/internal/survey"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/suggest"
-	"dryrack.example/dryrack/internal/textfile"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/policies"
 	"dryrack.example/dryrack/sim"
@@ -34,11 +32,14 @@ type Experiment struct {
 	Policy policies.Entry
 	// Trace describes the trace. It is nil if the jobs are generated.
 	Trace *traces.Info
+	// Generated is nil unless they are.
+	Generated *synth.Workload
 	// Jobs is the number of jobs.
 	Jobs int
 	// Notes say what was skipped or ignored in the inputs.
 	Notes []string
 
+	workload
 	placement   sim.Placement
 	limits      limits.Model
 	trace       *traces.Trace
@@ -67,6 +68,9 @@ func PrepareLog(s Scenario, table []policies.Entry) (*Experiment, error) {
 	if s.Trace == "" {
 		return nil, errors.New("a log with recorded starts is needed: name it with --trace")
 	}
+	if s.LoadScale != "" || s.Generate.Load != 0 {
+		return nil, errors.New("the recorded starts do not hold at another load: leave out the load and its scale")
+	}
 	return prepare(s, table, true)
 }
 
@@ -84,7 +88,9 @@ func prepare(s Scenario, table []policies.Entry, ofLog bool) (*Experiment, error
 		{true, func() error { return e.prepareChoices(table) }},
 		{!fromTrace, e.prepareCluster},
 		{s.Trace != "", e.prepareTrace},
+		{s.Generate.Like != "", e.prepareOriginal},
 		{fromTrace, func() error { return e.prepareDefaultCluster(ofLog) }},
+		{s.Trace != "", e.fitTrace},
 		{s.Trace == "", e.prepareGenerated},
 		{true, e.prepareResearch},
 		{true, e.checkPartitions},
@@ -110,6 +116,9 @@ func prepare(s Scenario, table []policies.Entry, ofLog bool) (*Experiment, error
 func (e *Experiment) Close() {
 	if e.trace != nil {
 		e.trace.Close()
+	}
+	if e.original != nil {
+		e.original.Close()
 	}
 }
 
@@ -161,6 +170,14 @@ func (e *Experiment) prepareCluster() error {
 	if s.ClusterYAML == "" && isSlurmSite(s.Cluster) {
 		return e.prepareSite()
 	}
+	if s.ClusterYAML == "" && IsNodeList(s.Cluster) {
+		list, err := LoadNodeList(s.Cluster)
+		if err != nil {
+			return err
+		}
+		e.Cluster, e.inputs, s.Cluster = list.Cluster, append(e.inputs, newInput("cluster", s.Cluster, list.SHA256)), absolute(s.Cluster)
+		return e.checkNoOverrides()
+	}
 	cluster, source, err := loadCluster(s.Cluster, s.ClusterYAML)
 	if err != nil {
 		return s.located("cluster", s.Cluster, err)
@@ -184,50 +201,16 @@ func (e *Experiment) prepareDefaultCluster(ofLog bool) (err error) {
 		}
 	}
 	s.Cluster = clusterfile.Default
-	if e.Trace != nil && e.Trace.Processors > 0 {
-		s.Cluster = fmt.Sprintf("cpus:%d", e.Trace.Processors)
-	} else if e.Trace != nil && e.Trace.Format == "swf" {
+	switch info := e.described(); {
+	case info == nil:
+	case info.Processors > 0:
+		s.Cluster = fmt.Sprintf("cpus:%d", info.Processors)
+	case info.Format == "swf" || info.Format == "batsim":
 		e.notef("The trace does not state its machine, so the default cluster is used: pass --cluster cpus:N for its own.")
+	case hasOwnNodes(info): // the default's 24 cores a node would refuse many of its jobs
+		s.Cluster = clusterfile.DefaultSize
 	}
 	return e.prepareCluster()
-}
-
-func (e *Experiment) prepareTrace() (err error) {
-	s := &e.Scenario
-	if e.trace, err = traces.Load(s.Trace, s.Options); err != nil {
-		if errors.Is(err, textfile.ErrMissing) {
-			err = s.located("trace", s.Trace, err)
-		}
-		return err
-	}
-	info := &e.trace.Info
-	for _, skip := range info.Skipped {
-		e.Notes = append(e.Notes, skip.String())
-	}
-	if info.Jobs == 0 {
-		return fmt.Errorf("%s has no job to replay: it needs a row with a run time and a size. %s", s.Trace, strings.Join(e.Notes, " "))
-	}
-	e.Notes = append(e.Notes, info.Notes...)
-	e.Trace, e.Jobs, e.source, e.epoch = info, info.Jobs, e.trace.Jobs, info.Epoch
-	e.first, e.last = e.trace.Span()
-	e.inputs = append(e.inputs, newInput("trace", s.Trace, info.SHA256))
-	s.Generate = synth.Options{}
-	return nil
-}
-
-func (e *Experiment) prepareGenerated() error {
-	s := &e.Scenario
-	workload, err := synth.New(e.Cluster, s.Generate, s.Seed)
-	if err != nil {
-		return err
-	}
-	if s.Options != (traces.Options{}) {
-		e.notef("The options for reading a trace are ignored: the jobs are generated.")
-		s.Options = traces.Options{}
-	}
-	s.Generate = s.Generate.WithDefaults()
-	e.Jobs, e.source, e.last = workload.Count, workload.Jobs, models.Time(workload.Span)
-	return nil
 }
 
 func (e *Experiment) finishPreparing() error {

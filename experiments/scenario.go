@@ -118,6 +118,7 @@ func LoadScenario(path string) (Scenario, error) {
 func (s *Scenario) read(v yamlfile.Value, folder string) {
 	more := append(s.Effects.fields(), s.Research.fields()...)
 	keys := []string{"version", "trace", "format", "timezone", "date_order", "decimal", "swf_size", "generate",
+		"map", "time_unit", "gpu_unit", "duration_from", "cpu_jobs", "job_table", "window", "filter", "load", "load_scale",
 		"cluster", "cluster_yaml", "policy", "placement", "time_limits", "record", "seed",
 		"set", "since", "warm_up", "holds", "sshare", "events", "reservations", "outages", "calendar_yaml"}
 	for _, field := range more {
@@ -133,10 +134,12 @@ func (s *Scenario) read(v yamlfile.Value, folder string) {
 		to  *string
 	}{
 		{"format", &s.Format}, {"timezone", &s.Timezone}, {"date_order", &s.DateOrder}, {"decimal", &s.Decimal}, {"swf_size", &s.SWFSize},
+		{"time_unit", &s.TimeUnit}, {"gpu_unit", &s.GPUUnit}, {"duration_from", &s.DurationFrom}, {"cpu_jobs", &s.CPUJobs},
+		{"map", &s.Map}, {"window", &s.Window}, {"filter", &s.Filter}, {"load_scale", &s.LoadScale},
 		{"policy", &s.Policy}, {"placement", &s.Placement}, {"time_limits", &s.TimeLimits}, {"record", &s.Record}, {"cluster_yaml", &s.ClusterYAML},
 		{"since", &s.Since}, {"warm_up", &s.WarmUp}, {"holds", &s.Holds}, {"calendar_yaml", &s.CalendarYAML},
 	} {
-		set(field.key, field.to, f[field.key].Text())
+		set(field.key, field.to, joined(f[field.key]))
 		if err := s.Check(); err != nil {
 			f[field.key].Fail("%w", err)
 		}
@@ -147,6 +150,7 @@ func (s *Scenario) read(v yamlfile.Value, folder string) {
 		}
 	}
 	set("trace", &s.Trace, beside(folder, f["trace"].Text()))
+	set("job_table", &s.JobTable, beside(folder, f["job_table"].Text()))
 	set("sshare", &s.Shares, beside(folder, f["sshare"].Text()))
 	set("events", &s.Events, beside(folder, f["events"].Text()))
 	if !f["reservations"].IsList() {
@@ -167,7 +171,31 @@ func (s *Scenario) read(v yamlfile.Value, folder string) {
 			s.Seed = uint64(seed.Count(0, math.MaxInt64))
 		}
 	}
-	s.readGenerate(f["generate"])
+	s.readGenerate(f["generate"], folder)
+	if load := f["load"]; load.Given() {
+		if s.Generate.Load != 0 || s.LoadScale != "" && s.Trace != "" {
+			load.Fail("the load is given twice, or beside load_scale: keep one")
+		}
+		s.Generate.Load = positive(load)
+	}
+}
+
+// joined returns v's text. A filter may be a list of conditions too, and a map may have keys.
+func joined(v yamlfile.Value) string {
+	var items []string
+	switch key := strings.ToLower(v.Key()); {
+	case key == "filter" && v.IsList():
+		for _, item := range v.List() {
+			items = append(items, item.Text())
+		}
+	case key == "map" && v.IsMap():
+		for _, entry := range v.Entries() {
+			items = append(items, entry.Key()+"="+entry.Text())
+		}
+	default:
+		return v.Text()
+	}
+	return strings.Join(items, ",")
 }
 
 // readLists takes the overrides, and the outages and reservations, which can be checked only against the cluster.
@@ -190,15 +218,16 @@ func (s *Scenario) readLists(f map[string]yamlfile.Value) {
 	}
 }
 
-func (s *Scenario) readGenerate(v yamlfile.Value) {
+func (s *Scenario) readGenerate(v yamlfile.Value, folder string) {
 	if v.Given() && s.Trace != "" {
 		v.Fail("trace and generate are both given: keep one")
 	}
-	f := v.Fields("jobs", "days", "load", "users")
+	f := v.Fields("jobs", "days", "load", "users", "like")
 	s.Generate = synth.Options{
 		Jobs: int(f["jobs"].Count(1, math.MaxInt32)), Users: int(f["users"].Count(1, math.MaxInt32)),
-		Days: positive(f["days"]), Load: positive(f["load"]),
+		Days: positive(f["days"]), Load: positive(f["load"]), Like: beside(folder, f["like"].Text()),
 	}
+	s.written["like"] = written{s.Generate.Like, f["like"].Where()}
 	if err := s.Generate.Check(); err != nil {
 		v.Fail("%w", err)
 	}

@@ -1,35 +1,40 @@
 package traces
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
-	"time"
 
 	"dryrack.example/dryrack/internal/quantity"
-	"dryrack.example/dryrack/internal/rng"
 	"dryrack.example/dryrack/models"
-	"dryrack.example/dryrack/sim"
 	"dryrack.example/dryrack/traces/internal/format"
 )
 
 // Info describes a trace. Its totals cover the replayable jobs: the runs with a start, an end
 // and a length, of which a requeued job has several.
 type Info struct {
-	Format         string `json:"format"`
-	SHA256         string `json:"sha256"`
-	Records        int    `json:"records"`
-	ReplayableJobs int    `json:"replayable_jobs"`
-	// Jobs is how many Trace.Jobs yields, which includes those that never ran or had not ended.
-	Jobs    int    `json:"jobs"`
+	Format  string `json:"format"`
+	SHA256  string `json:"sha256"`
+	Records int    `json:"records"`
 	Skipped []Skip `json:"skipped"`
+	// LeftOut is the number of jobs outside the window or the filter.
+	LeftOut int `json:"left_out_jobs"`
+	// Jobs is how many Trace.Jobs yields, which includes those that never ran or had not ended.
+	Jobs           int `json:"jobs"`
+	ReplayableJobs int `json:"replayable_jobs"`
 
 	GPUSeconds           float64 `json:"gpu_seconds"`
 	ProcessorSeconds     float64 `json:"processor_seconds"`
 	LargestJobGPUs       float64 `json:"largest_job_gpus"`
 	LargestJobProcessors float64 `json:"largest_job_processors"`
 	LongestRunSeconds    float64 `json:"longest_run_s"`
-	FirstSubmitSeconds   float64 `json:"first_submit_s"`
-	LastSubmitSeconds    float64 `json:"last_submit_s"`
+	// GPUsRequested and Steps are sums over the jobs, or over the rows of a table without times.
+	GPUsRequested float64 `json:"total_gpus_requested"`
+	Steps         float64 `json:"total_steps"`
+	// Modelled says that the trace has no run times, so those here come from a model. Its JSON gives them other keys.
+	Modelled           bool    `json:"run_times_modelled"`
+	FirstSubmitSeconds float64 `json:"first_submit_s"`
+	LastSubmitSeconds  float64 `json:"last_submit_s"`
 	// RecordedMeanWait is nil if the trace records no starts.
 	RecordedMeanWait *float64 `json:"recorded_mean_wait_s"`
 	JobsWithoutLimit int      `json:"jobs_without_time_limit"`
@@ -52,6 +57,27 @@ type Info struct {
 	LogEnd   models.Time `json:"-"`
 	// Notes say what was ignored or had to be interpreted.
 	Notes []string `json:"notes"`
+	// Guesses say which units had to be guessed. They are among the notes too.
+	Guesses []string `json:"guesses"`
+	// Changes say what the window, the filter and the load scale did.
+	Changes []string `json:"selection"`
+	// JobTableSHA256 is the hash of Options.JobTable.
+	JobTableSHA256 string `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler. It keeps modelled run times from passing for recorded ones.
+func (i Info) MarshalJSON() ([]byte, error) {
+	type plain Info
+	if !i.Modelled {
+		return json.Marshal(plain(i))
+	}
+	return json.Marshal(struct {
+		plain
+		GPUSeconds         *float64 `json:"gpu_seconds"`
+		LongestRun         *float64 `json:"longest_run_s"`
+		ModelledGPUSeconds float64  `json:"modelled_gpu_seconds"`
+		ModelledLongestRun float64  `json:"modelled_longest_run_s"`
+	}{plain(i), nil, nil, i.GPUSeconds, i.LongestRunSeconds})
 }
 
 // SkippedRecords returns the number of records left out.
@@ -73,86 +99,26 @@ func (s Skip) String() string {
 	return fmt.Sprintf("Skipped %s (the first at line %d): %s.", quantity.Plural(s.Count, "record"), s.FirstLine, s.Reason)
 }
 
-// tally adds up the jobs as they are read.
-type tally struct {
-	Info
-	first, last   models.Time
-	waits, waited float64
-	lastID        string
-	// mixed says that the ids did not always rise, so some may repeat.
-	mixed bool
-}
-
-// add takes a job that simply ran once.
-func (t *tally) add(j *models.Job, wait time.Duration) {
-	t.job(j)
-	t.run(j.Resources, j.Duration, wait)
-	if wait >= 0 {
-		t.LogEnd = max(t.LogEnd, j.Submit.Add(wait).Add(j.Duration))
-	}
-}
-
-func (t *tally) run(held models.Resources, length, wait time.Duration) {
-	run := length.Seconds()
-	t.ReplayableJobs++
-	t.GPUSeconds += float64(held.GPUs.Float() * run) // the conversion forbids a fused multiply-add
-	t.ProcessorSeconds += float64(held.CPUs.Float() * run)
-	t.LargestJobGPUs, t.LargestJobProcessors = max(t.LargestJobGPUs, held.GPUs.Float()), max(t.LargestJobProcessors, held.CPUs.Float())
-	t.LongestRunSeconds = max(t.LongestRunSeconds, run)
-	if wait >= 0 {
-		t.waits, t.waited = t.waits+1, t.waited+wait.Seconds()
-	}
-}
-
-func (t *tally) job(j *models.Job) {
-	if t.Jobs++; t.Jobs == 1 {
-		t.first = j.Submit
-	}
-	t.first, t.last = min(t.first, j.Submit), max(t.last, j.Submit)
-	if j.Limit == 0 {
-		t.JobsWithoutLimit++
-	} else if j.Duration > j.Limit {
-		t.JobsOverLimit++
-	}
-	t.mixed = t.mixed || len(j.ID) < len(t.lastID) || len(j.ID) == len(t.lastID) && j.ID <= t.lastID
-	t.lastID = j.ID
-}
-
-// noteRepeats warns of ids that repeat. Hashes are exact enough for that, and small.
-func (t *tally) noteRepeats(r *format.Reading, jobs sim.Source) error {
-	if !t.mixed {
-		return nil
-	}
-	ids := make([]uint64, t.Jobs)
-	for i := range ids {
-		j, err := jobs.Next()
-		if err != nil {
-			return err
-		}
-		ids[i] = rng.Hash(0, j.ID)
-	}
-	slices.Sort(ids)
-	if repeats := len(ids) - len(slices.Compact(ids)); repeats > 0 {
-		r.Notef("%s had the id of an earlier one; each is replayed as a job of its own.", quantity.Plural(repeats, "job"))
-	}
-	return nil
-}
-
-func (t *tally) info(r *format.Reading) Info {
-	info := t.Info
-	info.FirstSubmitSeconds, info.LastSubmitSeconds = t.first.Seconds(), t.last.Seconds()
+// describe fills in the description of a trace that has just been read, but for its notes.
+func (t *Trace) describe(r *format.Reading) {
+	t.takeTotals()
+	info := &t.Info
 	info.Format, info.Records, info.Dated, info.Epoch, info.Processors = r.Format, r.Records, r.Dated, r.Epoch, r.Processors
-	info.StatesLimits, info.Anonymized, info.Partitions = r.StatesLimits || t.JobsWithoutLimit < t.Jobs, r.Anonymized, r.Partitions
-	info.LogBegin, info.LogEnd = r.LogBegin, max(r.LogEnd, t.LogEnd, t.last)
-	info.Skipped, info.Notes = []Skip{}, append([]string{}, r.Notes...)
+	info.StatesLimits, info.Anonymized, info.Partitions = r.StatesLimits || info.JobsWithoutLimit < info.Jobs, r.Anonymized, r.Partitions
+	info.LogBegin, info.LogEnd = r.LogBegin, max(r.LogEnd, t.totals.logEnd, t.last)
+	if info.Modelled, info.Changes, t.generated = r.Modelled, []string{}, r.Generated; info.Jobs == 0 {
+		info.GPUsRequested = r.Untimed.GPUs.Float()
+		info.FirstSubmitSeconds, info.LastSubmitSeconds = r.Untimed.First.Seconds(), r.Untimed.Last.Seconds()
+	}
+}
+
+func (i *Info) takeNotes(r *format.Reading) {
+	i.Skipped, i.Guesses = []Skip{}, append([]string{}, r.Guesses...)
+	i.Notes = append(slices.Clone(i.Guesses), r.Notes...)
 	for _, s := range r.Skipped {
-		info.Skipped = append(info.Skipped, Skip(s))
+		i.Skipped = append(i.Skipped, Skip(s))
 	}
 	for _, s := range r.Remarks {
-		info.Notes = append(info.Notes, fmt.Sprintf("%s (%s, the first at line %d).", s.Reason, quantity.Plural(s.Count, "record"), s.FirstLine))
+		i.Notes = append(i.Notes, fmt.Sprintf("%s (%s, the first at line %d).", s.Reason, quantity.Plural(s.Count, "record"), s.FirstLine))
 	}
-	if t.waits > 0 {
-		info.RecordedMeanWait = new(t.waited / t.waits)
-	}
-	return info
 }

@@ -3,68 +3,24 @@
 package traces
 
 import (
-	"fmt"
 	"io"
-	"strings"
 	"time"
 
-	"dryrack.example/dryrack/internal/dates"
-	"dryrack.example/dryrack/internal/suggest"
 	"dryrack.example/dryrack/internal/textfile"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/sim"
+	"dryrack.example/dryrack/traces/internal/alibaba"
 	"dryrack.example/dryrack/traces/internal/format"
 	"dryrack.example/dryrack/traces/internal/native"
 	"dryrack.example/dryrack/traces/internal/spool"
 )
-
-// Options settle what a file does not say. The zero value suits most files.
-type Options struct {
-	// Format is one of Formats. Empty detects it.
-	Format string `json:"format,omitempty"`
-	// Timezone, such as "Europe/Stockholm", is that of dates without one. Empty is UTC.
-	Timezone string `json:"timezone,omitempty"`
-	// DateOrder is "dmy" or "mdy".
-	DateOrder string `json:"date_order,omitempty"`
-	// Decimal is "point" or "comma".
-	Decimal string `json:"decimal,omitempty"`
-	// SWFSize is "allocated" (the default) or "requested".
-	SWFSize string `json:"swf_size,omitempty"`
-}
-
-// Check returns an error if an option has a value that is not among its choices.
-func (o Options) Check() error { return o.apply(&format.Reading{}) }
-
-func (o Options) apply(r *format.Reading) (err error) {
-	choose := func(kind, value string, choices ...string) int {
-		for i, choice := range choices {
-			if strings.EqualFold(value, choice) {
-				return i + 1
-			}
-		}
-		if value != "" && err == nil {
-			err = suggest.Unknown(kind, value, choices)
-		}
-		return 0
-	}
-	if o.Timezone != "" {
-		r.Style.Dates.Zone, err = time.LoadLocation(o.Timezone)
-		if err != nil || o.Timezone == "Local" { // the same scenario must give the same result anywhere
-			err = fmt.Errorf("unknown time zone %q: write a name such as UTC, Europe/Stockholm or America/Los_Angeles", o.Timezone)
-		}
-	}
-	choose("format", familyOf(o.Format), Formats()...)
-	r.Style.Dates.Order = [...]dates.Order{dates.Unknown, dates.DayFirst, dates.MonthFirst}[choose("date order", o.DateOrder, "dmy", "mdy")]
-	r.Style.Decimal = [...]byte{0, '.', ','}[choose("decimal mark", o.Decimal, "point", "comma")]
-	r.Requested = choose("SWF size", o.SWFSize, "allocated", "requested") == 2
-	return err
-}
 
 // Trace is a trace that has been read and checked. Close it after use.
 type Trace struct {
 	Info        Info
 	spool       *spool.Spool
 	first, last models.Time
+	totals      tally
 	awaited     awaited
 	generated   bool
 }
@@ -87,41 +43,50 @@ func Load(path string, options Options) (*Trace, error) {
 	return t, nil
 }
 
-func (t *Trace) read(f *textfile.File, options Options) (err error) {
-	var totals tally
+func (t *Trace) read(f *textfile.File, options Options) error {
+	var clocks clockWatch
+	totals := &t.totals
 	r := &format.Reading{File: f, Partitions: map[string]int{}, Count: totals.run}
 	r.Add = func(j *models.Job, wait time.Duration) error {
 		totals.add(j, wait)
+		clocks.see(j.Submit, wait)
 		return t.spool.Add(j, wait)
 	}
 	r.Keep = func(j *models.Job, rec *Record) error {
 		totals.job(j)
-		totals.LogEnd = max(totals.LogEnd, rec.End())
+		totals.logEnd = max(totals.logEnd, rec.End())
+		clocks.see(j.Submit, format.NoWait)
 		t.awaited.collect(j)
 		return t.spool.Keep(j, rec)
 	}
-	if err := options.apply(r); err != nil {
-		return err
+	p, err := options.apply(r)
+	if r.Style.Dates.Seen = &clocks.seen; err == nil && options.JobTable != "" {
+		t.Info.JobTableSHA256, err = alibaba.JoinJobs(r, options.JobTable)
 	}
-	if err := readAs(familyOf(options.Format), r); err != nil {
+	if err == nil {
+		err = readAs(p, r)
+	}
+	if err == nil {
+		t.Info.SHA256, err = f.SHA256()
+	}
+	if err != nil {
 		return err
 	}
 	t.spool.Sort()
+	t.describe(r)
+	if err := t.narrow(r, p, options); err != nil {
+		return err
+	}
 	if err := totals.noteRepeats(r, t.Jobs()); err != nil {
 		return err
 	}
 	if err := t.awaited.noteAbsent(r, t.spool.Jobs()); err != nil {
 		return err
 	}
-	if options.Timezone != "" && !r.Dated {
-		r.Notef("The time zone is ignored: the trace has no dates.")
-	}
-	if options.SWFSize != "" && r.Format != "swf" {
-		r.Notef("The SWF size is ignored: the trace is not SWF.")
-	}
-	t.Info, t.first, t.last, t.generated = totals.info(r), totals.first, totals.last, r.Generated
-	t.Info.SHA256, err = f.SHA256()
-	return err
+	clocks.note(r)
+	options.noteUnheeded(r)
+	t.Info.takeNotes(r)
+	return t.ScaleLoad(options.LoadScale)
 }
 
 // Jobs returns the jobs in order of submission, ties in the file's order or, from sacct, in that of their ids.

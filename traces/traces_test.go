@@ -96,26 +96,26 @@ const swfRecord = "1 0 5 100 4 -1 -1 8 200 -1 1 3 7 -1 -1 -1 -1 -1\n"
 func TestErrorsGiveLineValueAndFix(t *testing.T) {
 	const header = "submit,duration,gpus\n0,1,1\n"
 	for text, want := range map[string]string{
-		header + "-5,1,1":                                 `trace:3: submit "-5" is negative: it must be zero or more`,
-		header + "0,-1h,1":                                `trace:3: duration "-1h" is negative`,
-		header + "\n\n0,ten,1":                            `trace:5: duration "ten" is not a duration: write seconds`,
-		"A title\n" + header + "0,1,NaN":                  `trace:4: gpus "NaN" is not a number`,
-		header + "0,1,":                                   `trace:3: gpus is empty`,
-		header + "0,1,0.0001":                             `trace:3: gpus "0.0001" is below the smallest amount`,
-		header + "0,1,1e12":                               `trace:3: gpus "1e12" is too large`,
-		header + "0,1":                                    `trace:3: the row "0,1" has 2 cells and the header has 3`,
-		header + "0,1,5,1":                                `trace:3: the row "0,1,5,1" has 4 cells`,
-		header + "0,\"1,1\n0,1,1":                         `trace:3: extraneous or missing "`,
-		header + "1709510400000,1,1":                      `trace:3: submit "1709510400000" is too large: check its unit`,
-		header + "9e9,9e9,1":                              `trace:3: submit time 9000000000 s and run time 9000000000 s end past`,
-		header + "2024-03-04,1,1":                         `trace:3: submit "2024-03-04" mixes dates with plain times`,
-		"submit,duration,gpus\n45365.3854,1,1":            `trace:2: submit "45365.3854" looks like a spreadsheet's day number`,
-		"submit,duration,gpus,memory\n0,1,1,64":           `trace:2: memory "64" has no unit: write it like 64GiB`,
-		"submit,duraton,gpus\n0,1,1":                      `trace:1: there is no column duration: add it, or rename one of "duraton" (did you mean "duration"?)`,
-		"submit,duration,gpus,GPUs\n0,1,1,1":              `trace:1: columns "gpus" and "GPUs" both give gpus`,
-		"job_id,num_gpu,submit_time,duration\n1,1,0,5000": `trace:1: "job_id,num_gpu,submit_time,duration" does not begin a trace in a known format`,
-		"":                      `trace is empty`,
-		swfRecord + "2 0 5 100": `trace:2: the record "2 0 5 100" has 4 fields`,
+		header + "-5,1,1":                        `trace:3: submit "-5" is negative: it must be zero or more`,
+		header + "0,-1h,1":                       `trace:3: duration "-1h" is negative`,
+		header + "\n\n0,ten,1":                   `trace:5: duration "ten" is not a duration: write seconds`,
+		"A title\n" + header + "0,1,NaN":         `trace:4: gpus "NaN" is not a number`,
+		header + "0,1,":                          `trace:3: gpus is empty`,
+		header + "0,1,0.0001":                    `trace:3: gpus "0.0001" is below the smallest amount`,
+		header + "0,1,1e12":                      `trace:3: gpus "1e12" is too large`,
+		header + "0,1":                           `trace:3: the row "0,1" has 2 cells and the header has 3`,
+		header + "0,1,5,1":                       `trace:3: the row "0,1,5,1" has 4 cells`,
+		header + "0,\"1,1\n0,1,1":                `trace:3: extraneous or missing "`,
+		header + "1709510400000,1,1":             `trace:3: submit "1709510400000" is too large: check its unit`,
+		header + "9e9,9e9,1":                     `trace:3: submit time 9000000000 s and run time 9000000000 s end past`,
+		header + "2024-03-04,1,1":                `trace:3: submit "2024-03-04" mixes dates with plain times`,
+		"submit,duration,gpus\n45365.3854,1,1":   `trace:2: submit "45365.3854" looks like a spreadsheet's day number`,
+		"submit,duration,gpus,memory\n0,1,1,64":  `trace:2: memory "64" has no unit: write it like 64GiB`,
+		"submit,duraton,gpus\n0,1,1":             `trace:1: there is no column duration: add it, or rename one of "duraton" (did you mean "duration"?)`,
+		"submit,duration,gpus,GPUs\n0,1,1,1":     `trace:1: columns "gpus" and "GPUs" both give gpus`,
+		"job_id,cards,queued,length\n1,1,0,5000": `trace:1: "job_id,cards,queued,length" does not begin a trace in a known format`,
+		"":                                       `trace is empty`,
+		swfRecord + "2 0 5 100":                  `trace:2: the record "2 0 5 100" has 4 fields`,
 		swfRecord + strings.Replace(swfRecord, "100", "1o0", 1):    `trace:2: field 4 (run time) "1o0" is not a number`,
 		swfRecord + strings.Replace(swfRecord, "1 0 ", "1 -7 ", 1): `trace:2: field 2 (submit time) "-7" is negative`,
 		"[\n{\"attempts\": [],\n\"submitted_time\": \"then\"}]":    `trace:2: job "": submitted_time "then" is not a date`,
@@ -191,7 +191,7 @@ func TestPublicTraces(t *testing.T) {
 	for name, want := range expected {
 		trace, err := traces.Load(shared.Path(t, "traces/"+name), traces.Options{})
 		if err != nil {
-			assert.False(t, strings.HasPrefix(name, "sacct/"), err)
+			assert.NotContains(t, want, "records", err)
 			continue
 		}
 		text, err := json.Marshal(trace.Info)
@@ -201,7 +201,7 @@ func TestPublicTraces(t *testing.T) {
 		require.NoError(t, json.Unmarshal(text, &got))
 		for _, key := range []string{
 			"format", "sha256", "records", "replayable_jobs", "gpu_seconds", "processor_seconds",
-			"largest_job_gpus", "largest_job_processors", "longest_run_s", "recorded_mean_wait_s",
+			"largest_job_gpus", "largest_job_processors", "longest_run_s", "recorded_mean_wait_s", "total_gpus_requested", "total_steps",
 		} {
 			if number, ok := want[key].(float64); ok {
 				assert.InDelta(t, number, got[key], 0.0006, "%s: %s", name, key)
@@ -211,5 +211,5 @@ func TestPublicTraces(t *testing.T) {
 		}
 		read++
 	}
-	assert.Equal(t, 20, read)
+	assert.Equal(t, 41, read)
 }

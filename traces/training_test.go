@@ -32,7 +32,7 @@ func TestNativeTraining(t *testing.T) {
 	assert.NotContains(t, text, "secret")
 
 	for cell, want := range map[string]string{
-		"deadline\n9,1,2,8": "not a length", "weight\n9,1,2,0": "no claim", "skew\n9,1,2,NaN": "is not a number", "steps\n9,1,2,-1": "is negative",
+		"deadline\n9,1,2,8": "not a length", "weight\n9,1,2,0": "no claim", "skew\n9,1,2,Inf": "is not a number", "steps\n9,1,2,-1": "is negative",
 		"min_gpus\n9,1,2,3": "is above the job's gpus", "max_gpus\n9,1,2,1": "is below the job's gpus", "max_gpus\n9,1,0.5,1": "whole GPUs",
 		"input\n9,1,2,5": "has no unit", "batch\n9,1,2,1.5": "not a whole number",
 	} {

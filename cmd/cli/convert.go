@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -105,7 +106,7 @@ func (c *conversion) run() error {
 	if err != nil {
 		return err
 	}
-	notes = append(append(notes, info.Notes...), lost...)
+	notes = slices.Concat(notes, info.Notes, info.Changes, lost)
 	format := "native"
 	if strings.EqualFold(c.To, "swf") {
 		format = "swf"

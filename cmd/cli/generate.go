@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -20,9 +21,11 @@ func (a *app) generateCommand() *cobra.Command {
 		Use:   "generate",
 		Short: "Write a seeded workload as a native trace",
 		Long: "Write a seeded workload for a cluster, with a daily and weekly rhythm, users, heavy-tailed run\n" +
-			"times and a mix of sizes. The shapes are assumed; docs/traces.md gives them.",
+			"times and a mix of sizes. The shapes are assumed; docs/traces.md gives them. With --like it imitates a\n" +
+			"trace instead, at any length or load, and says how close it comes.",
 		Example: `  dryrack generate --jobs 2000 --load 0.9 --out jobs.csv
-  dryrack generate --days 30 --cluster 16x8 --seed 2 --out month.csv.gz`,
+  dryrack generate --days 30 --cluster 16x8 --seed 2 --out month.csv.gz
+  dryrack generate --like jobs.csv --jobs 5000 --load 1.2 --out more.csv`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if err := checkGiven(command.Flags()); err != nil {
@@ -39,6 +42,7 @@ func (a *app) generateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			defer e.Close()
 			return interruptibly(func(ctx context.Context) error { return generate(ctx, e, out, asJSON) })
 		},
 	}
@@ -46,20 +50,28 @@ func (a *app) generateCommand() *cobra.Command {
 	command.Flags().StringVar(&out, "out", "", "write to `FILE`, compressed if it ends in .gz or .zst (default: standard output)")
 	command.Flags().BoolVar(&asJSON, "json", false, "print what was written as JSON")
 	addWorkloadFlags(command.Flags(), &s)
+	addTraceFlags(command.Flags(), &s.Options)
 	return command
 }
 
 func generate(ctx context.Context, e *experiments.Experiment, out string, asJSON bool) error {
+	if e.Generated.Likeness != nil || len(e.Notes) > 0 && e.Site == nil {
+		warn(slices.Concat(e.Notes, e.AboutWorkload()))
+	}
 	if out == "" {
 		return e.WriteJobs(ctx, os.Stdout)
 	}
 	if err := e.SaveJobs(ctx, out); err != nil {
 		return err
 	}
-	load := e.Scenario.Generate.Load
+	load := e.Generated.Load
 	if asJSON {
-		return experiments.WriteJSON(os.Stdout, map[string]any{"jobs": e.Jobs, "load": load, "cluster": e.Cluster.Name, "seed": e.Scenario.Seed, "out": out})
+		result := map[string]any{"jobs": e.Jobs, "load": load, "cluster": e.Cluster.Name, "seed": e.Scenario.Seed, "out": out}
+		if like := e.Generated.Likeness; like != nil {
+			result["like"] = like
+		}
+		return experiments.WriteJSON(os.Stdout, result)
 	}
-	warn([]string{fmt.Sprintf("wrote %s for %s at load %g to %s", quantity.Plural(e.Jobs, "generated job"), e.Cluster.Name, load, out)})
+	warn([]string{fmt.Sprintf("wrote %s for %s at load %.4g to %s", quantity.Plural(e.Jobs, "generated job"), e.Cluster.Name, load, out)})
 	return nil
 }

@@ -19,7 +19,7 @@ func (a *app) inspectCommand() *cobra.Command {
 		Use:   "inspect FILE",
 		Short: "Describe a trace or a cluster",
 		Long: `Describe a trace, with what was skipped and why, or a cluster: a YAML file, a preset, NODESxGPUS, cpus:N,
-or a slurm.conf or scontrol's output, with the settings that are not modelled.`,
+a trace's node list, or a slurm.conf or scontrol's output, with the settings that are not modelled.`,
 		Example: `  dryrack inspect jobs.csv
   dryrack inspect cnic-p100 --json
   dryrack inspect examples/site/slurm.conf --set 'PartitionName=gpu MaxTime=1-0'`,
@@ -47,7 +47,15 @@ or a slurm.conf or scontrol's output, with the settings that are not modelled.`,
 }
 
 func inspect(name string, options traces.Options, set []string) (value any, text string, err error) {
-	if options.Format == "" && experiments.IsCluster(name) {
+	detects := options.Map == "" && options.Format == ""
+	if detects && len(set) == 0 && experiments.IsNodeList(name) {
+		list, err := experiments.LoadNodeList(name)
+		if err != nil {
+			return nil, "", err
+		}
+		return show.DescribeNodeList(list), show.NodeList(list), nil
+	}
+	if detects && experiments.IsCluster(name) {
 		cluster, site, err := experiments.LoadCluster(name, set...)
 		if err != nil {
 			return nil, "", err

@@ -12,6 +12,7 @@ import (
 
 	"dryrack.example/dryrack/experiments"
 	"dryrack.example/dryrack/policies"
+	"dryrack.example/dryrack/traces/synth"
 )
 
 // preparer is experiments.Prepare or its like.
@@ -35,7 +36,7 @@ func (a *app) takeScenario(command *cobra.Command, prepare preparer, without []s
 		}
 		switch generates := flags.Lookup("jobs") != nil; {
 		case flags.Changed("trace") && slices.ContainsFunc(generatorFlags(), flags.Changed):
-			return errors.New("--jobs, --days, --load and --users shape generated jobs: leave them out, or leave out --trace")
+			return errors.New("--jobs, --days, --users and --like shape generated jobs: leave them out, or leave out --trace")
 		case !generates && !flags.Changed("trace") && len(args) == 0:
 			return errors.New("a log with recorded starts is needed: name it with --trace")
 		}
@@ -82,7 +83,16 @@ func overridden(path string, given *pflag.FlagSet) (experiments.Scenario, error)
 		return s, err
 	}
 	if s.Trace != "" && slices.ContainsFunc(generatorFlags(), given.Changed) {
-		return s, fmt.Errorf("%s names a trace, and --jobs, --days, --load and --users shape generated jobs: leave them out", path)
+		return s, fmt.Errorf("%s names a trace, and --jobs, --days, --users and --like shape generated jobs: leave them out", path)
+	}
+	if given.Changed("trace") { // the file's load was for generated jobs, unless it had a trace too
+		s.Generate = synth.Options{Load: map[bool]float64{true: s.Generate.Load}[s.Trace != ""]}
+	}
+	if given.Changed("load") && s.Trace != "" {
+		s.LoadScale = ""
+	}
+	if given.Changed("load-scale") && s.Trace != "" {
+		s.Generate.Load = 0
 	}
 	if given.Changed("cluster") {
 		s.ClusterYAML = ""

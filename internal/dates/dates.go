@@ -35,7 +35,12 @@ var (
 type Parser struct {
 	Zone  *time.Location
 	Order Order
+	// Seen, if set, is told what the dates were like.
+	Seen *Seen
 }
+
+// Seen counts the dates without a zone, and those of them that the clocks of the Parser's zone jumped over.
+type Seen struct{ Local, Impossible int }
 
 type fields struct {
 	year, month, day, hour, minute, second, nanosecond int
@@ -51,7 +56,8 @@ func (p *Parser) Parse(s string) (int64, error) {
 			return 0, err
 		}
 	}
-	if f.zone == nil {
+	local := f.zone == nil
+	if local {
 		if f.zone = p.Zone; f.zone == nil {
 			f.zone = time.UTC
 		}
@@ -63,7 +69,26 @@ func (p *Parser) Parse(s string) (int64, error) {
 	if t.Unix() < 0 || f.year > 2261 {
 		return 0, errRange
 	}
+	if local && p.Seen != nil {
+		if p.Seen.Local++; p.Zone != nil && t.Hour() != f.hour && f.second < 60 {
+			p.Seen.Impossible++
+		}
+	}
+	if local && p.Zone != nil {
+		if first := t.Add(-time.Hour); first.Hour() == t.Hour() { // time.Date may give either of a repeated hour
+			t = first
+		}
+	}
 	return t.UnixNano(), nil
+}
+
+// NotBefore returns t, or if that is before earlier and in an hour that the zone's clocks repeat, the second such moment.
+func (p *Parser) NotBefore(t, earlier int64) int64 {
+	if second := t + int64(time.Hour); t < earlier && second >= earlier && p.Zone != nil &&
+		time.Unix(0, t).In(p.Zone).Hour() == time.Unix(0, second).In(p.Zone).Hour() {
+		return second
+	}
+	return t
 }
 
 // OrderOf returns the order that s proves, as 25/12/2024 does.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"strings"
 
 	"dryrack.example/dryrack/internal/textfile"
 )
@@ -76,18 +77,34 @@ type stream struct {
 	*json.Decoder
 	file  *textfile.File
 	lines *lineCounter
+	input *textfile.Bounded
 }
 
 func newStream(f *textfile.File) stream {
-	lines := &lineCounter{from: f, line: 1}
-	return stream{json.NewDecoder(lines), f, lines}
+	input := textfile.Bound(f, largestValue)
+	lines := &lineCounter{from: input, line: 1}
+	return stream{json.NewDecoder(lines), f, lines, input}
+}
+
+// largestValue bounds a record, or another member of the object that holds the list. A file may be one long line.
+const largestValue = 64 << 20
+
+// Decode decodes the next value.
+func (s stream) Decode(to any) error {
+	s.input.Renew()
+	return s.Decoder.Decode(to)
 }
 
 func (s stream) line() int { return s.lines.at(s.InputOffset()) }
 
 // broken describes a decoder's error, if there is one.
 func (s stream) broken(err error) error {
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+	if err != nil && s.input.Exceeded() {
+		return s.file.Errorf(s.line(), "the JSON value here is over %d MiB: check that this is the file you meant", largestValue>>20)
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok && strings.Contains(syntax.Error(), "max depth") {
+		return s.file.Errorf(s.line(), "the JSON is nested over 10,000 deep: check that this is the file you meant")
+	} else if ok {
 		return s.file.Errorf(s.line(), "in the record here or the next, the JSON is broken (%w): export the file again", syntax)
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {

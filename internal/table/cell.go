@@ -36,7 +36,7 @@ func (t *Table) Text(c Column) string { return csvout.Unguard(t.cell(c)) }
 // Given reports whether the cell has a value, and not one of the usual ways to write none.
 func (t *Table) Given(c Column) bool {
 	switch t.cell(c) {
-	case "", "-", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "none", "NaT", "Unknown":
+	case "", "-", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "none", "NaT", "NaN", "nan", "Unknown":
 		return false
 	}
 	return true
@@ -104,7 +104,9 @@ func (t *Table) Time(c Column) int64 {
 		n, err = t.style.Dates.Parse(cell)
 	}
 	if !errors.Is(err, dates.ErrNotDate) {
-		t.dated = true
+		if t.dated = true; t.style.Dates.Zone != nil {
+			n = t.inOrder(c, n)
+		}
 	} else {
 		var d time.Duration
 		d, err = quantity.Duration(t.number(c), cmp.Or(time.Duration(c.unit), time.Second))
@@ -120,6 +122,30 @@ func (t *Table) Time(c Column) int64 {
 		err = errors.New("mixes dates with plain times: use one kind throughout")
 	}
 	return t.checked(c, n, err)
+}
+
+// inOrder settles a local time that occurs twice by the row above, for as long as its column has only risen.
+func (t *Table) inOrder(c Column, n int64) int64 {
+	if t.latest == nil {
+		t.latest = make([]int64, len(t.header.Names))
+	}
+	if latest := &t.latest[c.index]; *latest >= 0 {
+		if n = t.style.Dates.NotBefore(n, *latest); n < *latest {
+			*latest = -1
+		} else {
+			*latest = n
+		}
+	}
+	return n
+}
+
+// TimeAfter is Time for a moment that follows earlier, which settles a local time that occurs twice.
+func (t *Table) TimeAfter(c Column, earlier int64) int64 {
+	n := t.Time(c)
+	if t.dated {
+		return t.style.Dates.NotBefore(n, earlier)
+	}
+	return n
 }
 
 // holdsDayNumbers reports whether c's cells all lie in the years 1990 to 2050 as a

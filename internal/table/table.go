@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"dryrack.example/dryrack/internal/dates"
 	"dryrack.example/dryrack/internal/quantity"
@@ -20,6 +21,8 @@ type Style struct {
 	Dates dates.Parser
 	// Decimal is the decimal mark, '.' or ','.
 	Decimal byte
+	// TimeUnit is that of bare numbers whose header gives none. Zero is seconds.
+	TimeUnit time.Duration
 }
 
 // Table is a table being read. The first error stays: it ends Next, and Err returns it.
@@ -28,14 +31,19 @@ type Table struct {
 	header Header
 	style  Style
 	csv    *csv.Reader
+	input  *textfile.Bounded
 
-	row     row
-	ahead   []row
-	atEnd   error
-	err     error
-	used    []bool
-	absent  []string
-	asides  int
+	row    row
+	ahead  []row
+	atEnd  error
+	err    error
+	used   []bool
+	absent []string
+	asides int
+	// lastLine is where the latest row read from the file begins.
+	lastLine int
+	// latest has each column's last date, or -1 once one was out of order.
+	latest  []int64
 	dated   bool
 	undated bool
 }
@@ -48,9 +56,11 @@ type row struct {
 // Open begins to read f, which is unread, below its header h.
 func Open(f *textfile.File, h Header, style Style) *Table {
 	t := &Table{file: f, header: h, style: style, used: make([]bool, len(h.Names)), asides: h.above}
-	t.row.line = h.Line
-	t.csv = newCSV(f, h.separator)
-	if _, t.err = f.Discard(h.offset); t.err == nil {
+	t.row.line, t.lastLine = h.Line, h.Line
+	t.input = textfile.Bound(f, textfile.LongestLine)
+	t.csv = newCSV(t.input, h.separator)
+	t.csv.LazyQuotes = h.bare && h.separator == '\t' // programs write such files, and quote nothing
+	if _, t.err = f.Discard(h.offset); t.err == nil && !h.bare {
 		_, t.err = t.csv.Read()
 	}
 	return t
@@ -60,7 +70,9 @@ func Open(f *textfile.File, h Header, style Style) *Table {
 func (t *Table) Column(name string) Column { return t.column(name, noUnit) }
 
 // TimeColumn finds a column of times, whose header may give their unit, as "duration_min" does.
-func (t *Table) TimeColumn(name string) Column { return t.column(name, timeUnit) }
+func (t *Table) TimeColumn(name string) Column {
+	return t.column(name, timeUnit).Or(int64(t.style.TimeUnit))
+}
 
 // SizeColumn finds a column of sizes, whose header may give their unit, as "Memory (GiB)" does.
 func (t *Table) SizeColumn(name string) Column { return t.column(name, quantity.SizeUnit) }
@@ -155,6 +167,7 @@ func isTotal(cell string) bool {
 // read returns the next row of data, whose cells are valid until the next call.
 func (t *Table) read() (row, bool) {
 	for t.atEnd == nil {
+		t.input.Renew()
 		cells, err := t.csv.Read()
 		if err != nil {
 			t.atEnd = t.describe(err)
@@ -162,6 +175,7 @@ func (t *Table) read() (row, bool) {
 		}
 		line, _ := t.csv.FieldPos(0)
 		r, want := row{line + t.header.Line - 1, cells}, len(t.header.Names)
+		t.lastLine = r.line
 		filled := len(cells)
 		for filled > 0 && strings.TrimSpace(cells[filled-1]) == "" {
 			filled--
@@ -193,34 +207,12 @@ func (t *Table) namedColumns() int {
 }
 
 func (t *Table) describe(err error) error {
+	if t.input.Exceeded() {
+		return t.file.Errorf(t.lastLine+1, "the row here or soon after is over %s long: look for a quote that is never closed, or check that this is the file you meant",
+			quantity.FormatBytes(textfile.LongestLine))
+	}
 	if parse, ok := errors.AsType[*csv.ParseError](err); ok {
 		return t.file.Errorf(parse.StartLine+t.header.Line-1, `%w: put the cell in quotes, and write each quote in it as ""`, parse.Err)
 	}
 	return t.file.Wrap(err)
-}
-
-// mostAhead bounds the rows held in memory while a date order or a decimal mark is sought.
-const mostAhead = 200_000
-
-// lookAhead offers settles the cells of this row and then of later ones, until it accepts a row's cell.
-func (t *Table) lookAhead(c Column, settles func(cell string) bool) {
-	settled := settles(t.cell(c))
-	for i := 0; !settled && i < mostAhead && t.fillAhead(i); i++ {
-		settled = settles(strings.TrimSpace(t.ahead[i].cells[c.index]))
-	}
-}
-
-// fillAhead reads row i ahead, which is at most the next unread one, and reports whether there is one.
-func (t *Table) fillAhead(i int) bool {
-	if i < len(t.ahead) {
-		return true
-	}
-	if i == 0 { // the reader is about to reuse the current row's cells
-		t.row.cells = slices.Clone(t.row.cells)
-	}
-	r, ok := t.read()
-	if ok {
-		t.ahead = append(t.ahead, row{r.line, slices.Clone(r.cells)})
-	}
-	return ok
 }

@@ -36,6 +36,7 @@ type File struct {
 
 	raw     io.Reader
 	hash    hash.Hash
+	stored  counter
 	closers []io.Closer
 }
 
@@ -73,8 +74,11 @@ func neighbourHint(path string) string {
 // New reads from raw.
 func New(name string, raw io.Reader) (*File, error) {
 	f := &File{Name: name, hash: sha256.New()}
-	f.raw = io.TeeReader(raw, f.hash)
+	f.raw = io.TeeReader(raw, io.MultiWriter(f.hash, &f.stored))
 	plain, err := f.decompress(bufio.NewReaderSize(f.raw, headSize))
+	if err == nil {
+		plain, err = untar(plain)
+	}
 	if err == nil {
 		f.Reader, err = decode(plain)
 	}
@@ -97,7 +101,7 @@ func (f *File) decompress(r *bufio.Reader) (*bufio.Reader, error) {
 			return nil, damaged(err)
 		}
 	case bytes.HasPrefix(magic, []byte("\x28\xb5\x2f\xfd")):
-		z, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
+		z, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(largestWindow))
 		if err != nil {
 			return nil, damaged(err)
 		}
@@ -111,18 +115,7 @@ func (f *File) decompress(r *bufio.Reader) (*bufio.Reader, error) {
 	default:
 		return r, nil
 	}
-	return bufio.NewReaderSize(checked{plain}, headSize), nil
-}
-
-// checked keeps a cut-off archive from reading as a shorter file.
-type checked struct{ io.Reader }
-
-func (c checked) Read(p []byte) (int, error) {
-	n, err := c.Reader.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = damaged(err)
-	}
-	return n, err
+	return bufio.NewReaderSize(&checked{from: plain, stored: &f.stored}, headSize), nil
 }
 
 func damaged(err error) error {

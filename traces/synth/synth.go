@@ -1,5 +1,5 @@
-// Package synth generates seeded workloads of training jobs. Its shapes are
-// assumed: they follow what the public GPU traces show, and are fitted to none.
+// Package synth generates seeded workloads of training jobs. The shapes of New are assumed: they follow
+// what the public GPU traces show, and are fitted to none. Like resamples a trace.
 package synth
 
 import (
@@ -25,6 +25,8 @@ type Options struct {
 	Load float64 `json:"load,omitempty"`
 	// Users is the number of users. The default is 40.
 	Users int `json:"users,omitempty"`
+	// Like is the path of a trace to imitate. Package experiments reads it, and calls Like.
+	Like string `json:"like,omitempty"`
 }
 
 const (
@@ -65,11 +67,15 @@ type Workload struct {
 	// Count is the number of jobs, which arrive from 0 to Span.
 	Count int
 	Span  time.Duration
+	Load  float64
+	// Likeness is nil unless the workload imitates a trace.
+	Likeness *Likeness
 
-	options Options
-	seed    uint64
-	machine machine
-	gaps    int64 // the sum of all jobs' gaps
+	options  Options
+	seed     uint64
+	machine  machine
+	original *original
+	gaps     int64 // the sum of all jobs' gaps
 	// excess is by how much the last job is shortened, so that it does not carry the load over.
 	excess time.Duration
 	// stretch scales the run times, or is 0.
@@ -99,7 +105,8 @@ func New(cluster *models.Cluster, options Options, seed uint64) (*Workload, erro
 	if w.machine.size == 0 {
 		return nil, fmt.Errorf("cluster %s has no GPU and no whole CPU to generate jobs for", cluster.Name)
 	}
-	rate := float64(w.machine.size) * w.options.Load // work asked for in each second
+	w.Load = w.options.Load
+	rate := float64(w.machine.size) * w.Load // work asked for in each second
 	wanted := w.options.Days * quantity.Day.Seconds() * rate
 	if w.options.Jobs == 0 && wanted/meanWork > mostJobs {
 		return nil, fmt.Errorf("%g days at load %g would be over %s jobs: ask for fewer days", w.options.Days, w.options.Load, quantity.Commas(mostJobs))
@@ -121,19 +128,30 @@ func New(cluster *models.Cluster, options Options, seed uint64) (*Workload, erro
 	}
 	if w.options.Days > 0 && w.options.Jobs > 0 {
 		if w.stretch = wanted / float64(work); w.stretch < leastStretch || w.stretch > mostStretch {
-			return nil, fmt.Errorf("%s would have to run %.2g times as long as usual to give %g days at load %g: leave out the jobs or the days",
-				quantity.Plural(w.Count, "job"), w.stretch, w.options.Days, w.options.Load)
+			return nil, errStretch(w.Count, w.stretch, w.options)
 		}
 	}
 	if span > longest.Seconds() {
-		return nil, fmt.Errorf("%s at load %g would arrive over more than 100 years: raise the load, or ask for fewer jobs", quantity.Plural(w.Count, "job"), w.options.Load)
+		return nil, errTooLong(w.Count, w.Load)
 	}
 	w.Span = time.Duration(span) * time.Second
 	return w, nil
 }
 
-// Jobs returns the jobs in order of submission, without time limits. Each call starts again.
+func errStretch(jobs int, stretch float64, o Options) error {
+	return fmt.Errorf("%s would have to run %.2g times as long as usual to give %g days at load %g: leave out the jobs or the days",
+		quantity.Plural(jobs, "job"), stretch, o.Days, o.Load)
+}
+
+func errTooLong(jobs int, load float64) error {
+	return fmt.Errorf("%s at load %g would arrive over more than 100 years: raise the load, or ask for fewer jobs", quantity.Plural(jobs, "job"), load)
+}
+
+// Jobs returns the jobs in order of submission. Only those like a trace's have time limits. Each call starts again.
 func (w *Workload) Jobs() sim.Source {
+	if w.original != nil {
+		return &likeSource{Workload: w, sampler: w.sampler()}
+	}
 	return &source{Workload: w, drawer: newDrawer(w), rhythm: newRhythm()}
 }
 

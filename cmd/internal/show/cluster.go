@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"dryrack.example/dryrack/experiments"
 	"dryrack.example/dryrack/internal/hostlist"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/models"
@@ -86,6 +87,42 @@ func Cluster(c *models.Cluster) string {
 	p.cluster(c, func(*models.Partition) string { return "" })
 	p.field("Origin", "%s", c.Origin)
 	p.figures(c)
+	return p.String()
+}
+
+// NodeListInfo is what inspect --json gives for a trace's node list.
+type NodeListInfo struct {
+	Format   string `json:"format"`
+	SHA256   string `json:"sha256"`
+	GPUNodes int    `json:"gpu_nodes"`
+	*experiments.Quotas
+	ClusterInfo
+}
+
+// DescribeNodeList is Describe for a trace's node list.
+func DescribeNodeList(l *experiments.NodeList) NodeListInfo {
+	info := NodeListInfo{l.Format, l.SHA256, 0, l.Quotas, Describe(l.Cluster)}
+	for i := range l.Cluster.Nodes {
+		info.GPUNodes += min(len(l.Cluster.Nodes[i].GPUs), 1)
+	}
+	return info
+}
+
+// NodeList returns the description of a trace's node list. It leaves out the figures, which are all assumed.
+func NodeList(l *experiments.NodeList) string {
+	var p page
+	p.cluster(l.Cluster, func(*models.Partition) string { return "" })
+	p.field("Format", "%s", l.Format)
+	if q := l.Quotas; q != nil {
+		p.field("By day", "%s to %s GPUs on %s from %s, in %s", quantity.Commas(q.Least), quantity.Commas(q.Most),
+			quantity.Plural(q.Days, "day"), q.FirstDay, quantity.Plural(q.VirtualClusters, "virtual cluster"))
+		var shares []string
+		for _, name := range slices.Sorted(maps.Keys(q.ByName)) {
+			shares = append(shares, fmt.Sprintf("%s=%d", name, q.ByName[name]))
+		}
+		p.field("Last day", "%s", strings.Join(shares, ", "))
+	}
+	p.field("Origin", "%s", l.Cluster.Origin)
 	return p.String()
 }
 

@@ -2,6 +2,7 @@ package show
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"dryrack.example/dryrack/experiments/results"
@@ -15,7 +16,10 @@ func Trace(name string, t *traces.Info) string {
 	p.field("Trace", "%s (%s)", name, t.Format)
 	records := fmt.Sprintf("%s: %s replayable, %s skipped", quantity.Commas(t.Records), quantity.Commas(t.ReplayableJobs), quantity.Commas(t.SkippedRecords()))
 	others := t.Records - t.ReplayableJobs - t.SkippedRecords()
-	if others > 0 {
+	if t.LeftOut > 0 {
+		others = 0
+		records += fmt.Sprintf(", %s left out", quantity.Plural(t.LeftOut, "job"))
+	} else if others > 0 {
 		records += fmt.Sprintf(", %s without a whole run", quantity.Commas(others))
 	}
 	p.field("Records", "%s", records)
@@ -29,7 +33,7 @@ func Trace(name string, t *traces.Info) string {
 	for _, skip := range t.Skipped {
 		skips = append(skips, skip.String())
 	}
-	p.list("About the input", append(skips, t.Notes...))
+	p.list("About the input", slices.Concat(t.Changes, skips, t.Notes))
 	return p.String()
 }
 
@@ -47,6 +51,9 @@ func (p *page) traceTotals(t *traces.Info) {
 	}
 	work("GPU", t.GPUSeconds, t.LargestJobGPUs)
 	work("CPU", t.ProcessorSeconds, t.LargestJobProcessors)
+	if t.Modelled {
+		p.field("Run times", "not in the trace: modelled from speeds fitted to its paper's measurements")
+	}
 	p.field("Longest run", "%s", quantity.Roughly(t.LongestRunSeconds))
 	p.field("Time limits", "%s without one, %s ran past theirs", quantity.Plural(t.JobsWithoutLimit, "job"), quantity.Commas(t.JobsOverLimit))
 	if t.RecordedMeanWait == nil {

@@ -11,6 +11,9 @@ import (
 // Default is the cluster that is used unless another is chosen.
 const Default = "cnic-p100"
 
+// DefaultSize is the default on which only GPUs limit jobs.
+const DefaultSize = "48x8"
+
 const mostGPUsInNode = 1 << 20
 
 // Named returns the cluster for a preset, "NODESxGPUS" or "cpus:N". It returns nil if spec is none of those.

@@ -13,6 +13,9 @@ import (
 	"dryrack.example/dryrack/models"
 )
 
+// MostRecords is the most that one trace may have.
+const MostRecords = 1_000_000_000
+
 // NoWait stands for a wait that the trace does not record.
 const NoWait time.Duration = -1
 
@@ -20,6 +23,8 @@ const NoWait time.Duration = -1
 const (
 	NoRunTime = "its run time is zero"
 	NoGPUs    = "it uses no GPU"
+	NotWhole  = "it has no start or no end"
+	Backwards = "it ends before it starts"
 )
 
 // Reading is one trace being read.
@@ -28,6 +33,16 @@ type Reading struct {
 	Style table.Style
 	// Requested sizes SWF jobs by the processors they asked for, not those they got.
 	Requested bool
+	// GPUUnit is the thousandths of a GPU that a 1 in the trace stands for, or 0 if the user has not said.
+	GPUUnit int64
+	// DurationFrom is "start" or "submit", or empty if the user has not said.
+	DurationFrom string
+	// CPUJobs keeps the jobs without GPUs of a GPU cluster's trace.
+	CPUJobs bool
+	// WantsStates asks for the jobs' final states, where a replay does without them.
+	WantsStates bool
+	// Submissions, unless nil, are those of another table, by job.
+	Submissions map[string]Submission
 	// Add takes a job that can be replayed, with its recorded wait.
 	Add func(j *models.Job, wait time.Duration) error
 	// Keep takes a job of which the trace records more. It leaves the totals to Count, which takes one run.
@@ -52,8 +67,25 @@ type Reading struct {
 	LogBegin, LogEnd         models.Time
 	// Generated says that package synth made the jobs.
 	Generated bool
+	// Modelled says that the run times come from a model of the jobs.
+	Modelled bool
+	// Untimed is what a table that holds no jobs shows all the same.
+	Untimed struct {
+		GPUs        models.GPUs
+		First, Last models.Time
+	}
+	// Heeded names the options that the reader went by, as their flags do.
+	Heeded []string
+	// Guesses say which units had to be guessed.
+	Guesses []string
 	// Remarks count the records of which something had to be interpreted or ignored.
 	Remarks []Skip
+}
+
+// Submission says who submitted a job, and when.
+type Submission struct {
+	User string
+	At   models.Time
 }
 
 // Skip counts the records left out for one reason.
@@ -107,6 +139,7 @@ func (r *Reading) Rows(t *table.Table, read func(j *models.Job) (wait time.Durat
 func (r *Reading) Finish(t *table.Table) error {
 	r.Ignored(t.Unused(), t.Asides())
 	r.Dated = t.Dated()
+	r.Heed("time-unit")
 	return t.Err()
 }
 
@@ -133,6 +166,12 @@ func (r *Reading) Take(j *models.Job, line int, wait time.Duration, skip string)
 
 // Admit readies the job at line for Add or Keep, or counts it as skipped.
 func (r *Reading) Admit(j *models.Job, line int, skip string) (bool, error) {
+	if r.Records > MostRecords {
+		return false, r.File.Errorf(line, "the trace has over %s records, which is the most: split it", quantity.Commas(MostRecords))
+	}
+	if skip == NoGPUs && r.CPUJobs && j.CPUs > 0 {
+		skip = ""
+	}
 	if skip == "" && j.Duration == 0 {
 		skip = NoRunTime
 	}

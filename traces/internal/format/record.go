@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"time"
 
 	"dryrack.example/dryrack/models"
@@ -50,4 +51,35 @@ func PlainRecord(j *models.Job, wait time.Duration) *Record {
 		}
 	}
 	return rec
+}
+
+// CountRuns passes each whole run of a job to count, as the readers count them.
+func CountRuns(j *models.Job, rec *Record, count func(held models.Resources, run, wait time.Duration)) {
+	if !rec.Replayable {
+		return
+	}
+	if len(rec.Runs) > 1 || len(rec.Runs) == 1 && !IsPlain(j, rec.Runs[0]) {
+		for _, run := range rec.Runs {
+			if run.End > run.Start && (run.Ending != models.Unended || len(rec.Runs) == 1) {
+				count(cmp.Or(run.Held, j.Resources), run.End.Sub(run.Start), run.Start.Sub(run.Submit))
+			}
+		}
+		return
+	}
+	wait := NoWait
+	if len(rec.Runs) > 0 {
+		wait = rec.Runs[0].Start.Sub(j.Submit)
+	}
+	for i := 0; j.Fate != nil && i < len(j.Fate.Earlier); i++ {
+		count(j.Resources, j.Fate.Earlier[i].Duration, wait)
+		wait = NoWait
+	}
+	count(j.Resources, j.Duration, wait)
+}
+
+// IsPlain reports whether run says no more than j's start and its nodes.
+func IsPlain(j *models.Job, run Run) bool {
+	plain := PlainRecord(j, max(run.Start.Sub(j.Submit), 0)).Runs[0]
+	plain.Nodes = run.Nodes
+	return run == plain
 }

@@ -1,8 +1,9 @@
-// Package helios reads SenseTime's Helios job logs (Hu et al., SC 2021), in
-// their own layout and in the one that the Lucid simulator derived from it.
+// Package helios reads SenseTime's Helios job logs (Hu et al., SC 2021), in their own layout and in the one that
+// the Lucid simulator derived from it, and Shanghai AI Lab's Acme logs (Hu et al., NSDI 2024), which follow them.
 package helios
 
 import (
+	"strings"
 	"time"
 
 	"dryrack.example/dryrack/internal/table"
@@ -10,51 +11,114 @@ import (
 	"dryrack.example/dryrack/traces/internal/format"
 )
 
-// Matches reports whether h is a Helios header. Acme's logs look alike but have
-// no vc, and their durations mean something else.
+// Matches reports whether h is a Helios header.
 func Matches(h *table.Header) bool { return h.Has("vc", "gpu_num", "submit_time") }
 
-// Read reads the table below h. A job runs for as long as it did, whatever its final state.
-func Read(r *format.Reading, h table.Header) error {
+// MatchesAcme reports whether h is an Acme header, if it is not one of Helios.
+func MatchesAcme(h *table.Header) bool {
+	return h.Has("gpu_num", "submit_time") && (h.Has("duration") || h.Has("start_time", "end_time"))
+}
+
+// log has the columns that both have.
+type log struct {
+	*table.Table
+	reading                            *format.Reading
+	id, user, gpus, cpus, nodes, state table.Column
+	submit, start, end, duration       table.Column
+	recorded                           bool
+}
+
+func open(r *format.Reading, h table.Header) *log {
 	t := table.Open(r.File, h, r.Style)
-	id, user, vc := t.Column("job_id"), t.Column("user"), t.Column("vc")
-	gpus, cpus, nodes := t.Column("gpu_num"), t.Column("cpu_num"), t.Column("node_num")
-	submit := t.TimeColumn("submit_time")
-	t.Require(gpus)
-	t.Require(submit)
-	recorded := h.Has("start_time", "end_time")
-	var start, end, duration table.Column
-	if r.Format = "helios"; recorded {
-		start, end = t.TimeColumn("start_time"), t.TimeColumn("end_time")
-	} else {
-		r.Format, duration = "helios-lucid", t.TimeColumn("duration")
-		t.Require(duration)
+	l := &log{
+		Table: t, reading: r, id: t.Column("job_id"), user: t.Column("user"), gpus: t.Column("gpu_num"), cpus: t.Column("cpu_num"),
+		nodes: t.Column("node_num"), submit: t.TimeColumn("submit_time"), recorded: h.Has("start_time", "end_time"),
 	}
-	return r.Rows(t, func(j *models.Job) (time.Duration, string) {
-		j.ID, j.User, j.Account = t.Text(id), t.Text(user), t.Text(vc)
-		j.Submit, j.GPUs = models.Time(t.Time(submit)), models.GPUs(t.Amount(gpus, int64(models.MaxGPUs)))
-		if t.Given(cpus) {
-			j.CPUs = models.CPUs(t.Amount(cpus, int64(models.MaxCPUs)))
-		}
-		if t.Given(nodes) {
-			j.Nodes = t.Count(nodes, models.MaxNodes)
-		}
-		wait := format.NoWait
-		switch {
-		case !recorded:
-			j.Duration = t.Duration(duration)
-		case !t.Given(start) || !t.Given(end):
-			return wait, "it has no start or no end"
-		default:
-			began := models.Time(t.Time(start))
-			wait, j.Duration = began.Sub(j.Submit), models.Time(t.Time(end)).Sub(began)
-		}
-		if j.Duration < 0 {
-			return wait, "it ends before it starts"
-		}
-		if j.GPUs == 0 {
-			return wait, format.NoGPUs
-		}
-		return wait, ""
+	t.Require(l.gpus)
+	t.Require(l.submit)
+	if l.recorded {
+		l.start, l.end = t.TimeColumn("start_time"), t.TimeColumn("end_time")
+	} else {
+		l.duration = t.TimeColumn("duration")
+		t.Require(l.duration)
+	}
+	if r.Heed("cpu-jobs"); r.WantsStates {
+		l.state = t.Column("state")
+	}
+	return l
+}
+
+// read fills in j, which runs for as long as it did, whatever its final state.
+func (l *log) read(j *models.Job) (wait time.Duration, skip string) {
+	j.ID, j.User = l.Text(l.id), l.Text(l.user)
+	j.Submit, j.GPUs = models.Time(l.Time(l.submit)), models.GPUs(l.Amount(l.gpus, int64(models.MaxGPUs)))
+	j.CPUs, j.Nodes = format.Amount(l.Table, l.cpus, 1000, models.MaxCPUs), format.Count(l.Table, l.nodes)
+	if l.reading.WantsStates && l.state.Present() {
+		l.reading.End(j, l.Text(l.state))
+	}
+	if l.recorded {
+		return format.Ran(l.Table, j, l.start, l.end)
+	}
+	j.Duration = l.Duration(l.duration)
+	return format.NoWait, ""
+}
+
+// Read reads the Helios table below h.
+func Read(r *format.Reading, h table.Header) error {
+	l := open(r, h)
+	if r.Format = "helios"; !l.recorded {
+		r.Format = "helios-lucid"
+	}
+	vc := l.Column("vc")
+	return r.Rows(l.Table, func(j *models.Job) (time.Duration, string) {
+		j.Account = l.Text(vc)
+		wait, skip := l.read(j)
+		return wait, format.UnlessGPUs(j, skip)
 	})
+}
+
+// ReadAcme reads the Acme table below h. It goes by the dates where it can, since Kalos counts the wait in its durations.
+func ReadAcme(r *format.Reading, h table.Header) error {
+	l := open(r, h)
+	kind, memory := l.Column("type"), l.SizeColumn("mem_per_pod").Or(1e9)
+	var queue table.Column
+	if r.Format = "acme"; !l.recorded {
+		r.Format, queue = "acme-subset", l.TimeColumn("queue")
+	}
+	return r.Rows(l.Table, func(j *models.Job) (time.Duration, string) {
+		if !l.recorded && queue.Present() && r.Records == 1 {
+			l.settleDuration()
+		}
+		wait, skip := l.read(j)
+		j.Memory = format.Memory(l.Table, memory, max(j.Nodes, 1))
+		format.Label(j, l.Text(kind))
+		switch {
+		case l.recorded || !queue.Present():
+		case !l.Given(queue):
+			skip = "its wait is unknown"
+		default:
+			if wait = l.Duration(queue); r.DurationFrom == "submit" {
+				j.Duration -= wait
+			}
+			if j.Duration < 0 {
+				skip = "its wait is longer than its duration: see --duration-from"
+			}
+		}
+		return wait, format.UnlessGPUs(j, skip)
+	})
+}
+
+// settleDuration tells the two clusters apart by their ids: those of Seren are Slurm's numbers.
+func (l *log) settleDuration() {
+	r := l.reading
+	if r.Heed("duration-from"); r.DurationFrom != "" {
+		return
+	}
+	if l.Any(l.id, func(id string) bool { return strings.Trim(id, "0123456789.") != "" }) {
+		r.DurationFrom = "submit"
+		r.Guessf("The durations are guessed to include the wait, as on Acme's Kalos, whose job ids are text too: --duration-from start overrides that.")
+	} else {
+		r.DurationFrom = "start"
+		r.Guessf("The durations are guessed to be run times, as on Acme's Seren; on Kalos they include the wait: --duration-from submit says so.")
+	}
 }

@@ -45,7 +45,8 @@ func (x *extrasReader) rows(plain func(*models.Job) (wait time.Duration, skip st
 		}
 		ok, err := x.Admit(&j, x.table.Line(), skip)
 		if ok {
-			err = x.keep(&j, rec, wait)
+			format.CountRuns(&j, rec, x.Count)
+			err = x.Keep(&j, rec)
 		}
 		if err != nil {
 			return err
@@ -63,7 +64,7 @@ func (x *extrasReader) read(j *models.Job, wait time.Duration) *format.Record {
 	}
 	x.LogBegin, x.LogEnd = max(x.LogBegin, row.logBegin), max(x.LogEnd, row.logEnd)
 	x.Epoch, x.Processors = cmp.Or(x.Epoch, int64(row.epoch)), cmp.Or(x.Processors, row.processors)
-	if ending, ok := parseEnding(row.state); ok && ending != models.Requeued {
+	if ending, ok := format.ParseEnding(row.state); ok && ending != models.Requeued {
 		row.fate.Ending = ending
 	} else if row.state != "" {
 		x.Remark(t.Line(), "The state is not one in which Slurm ends a job, such as FAILED or TIMEOUT, so it is taken as COMPLETED")
@@ -92,26 +93,6 @@ func (x *extrasReader) read(j *models.Job, wait time.Duration) *format.Record {
 	return rec
 }
 
-// keep adds the job that read has completed, and counts its runs as sacct's are counted.
-func (x *extrasReader) keep(j *models.Job, rec *format.Record, wait time.Duration) error {
-	switch {
-	case !rec.Replayable:
-	case x.row.runs == "":
-		for _, a := range x.row.fate.Earlier {
-			x.Count(j.Resources, a.Duration, wait)
-			wait = format.NoWait
-		}
-		x.Count(j.Resources, j.Duration, wait)
-	default:
-		for _, run := range rec.Runs {
-			if run.End > run.Start && (run.Ending != models.Unended || len(rec.Runs) == 1) {
-				x.Count(cmp.Or(run.Held, j.Resources), run.End.Sub(run.Start), run.Start.Sub(run.Submit))
-			}
-		}
-	}
-	return x.Keep(j, rec)
-}
-
 // set fills x from a job that is to be written.
 func (x *extras) set(j *models.Job, rec *format.Record) {
 	*x = extras{record: *rec, unreplayable: !rec.Replayable}
@@ -129,9 +110,7 @@ func (x *extras) set(j *models.Job, rec *format.Record) {
 	if len(rec.Runs) == 0 {
 		return
 	}
-	first := rec.Runs[0]
-	plain := format.PlainRecord(j, first.Start.Sub(j.Submit)).Runs[0]
-	if x.nodeList, plain.Nodes = first.Nodes, first.Nodes; first != plain || len(rec.Runs) > 1 {
+	if x.nodeList = rec.Runs[0].Nodes; !format.IsPlain(j, rec.Runs[0]) || len(rec.Runs) > 1 {
 		x.runs = runsText(j, rec.Runs)
 	}
 }

@@ -2,7 +2,7 @@
 package native
 
 import (
-	"errors"
+	"cmp"
 	"strings"
 	"time"
 
@@ -17,22 +17,26 @@ func Matches(h *table.Header) bool {
 }
 
 // Read reads the table below h.
-func Read(r *format.Reading, h table.Header) error {
+func Read(r *format.Reading, h table.Header) error { return read(r, h, nil) }
+
+// read is Read for a table to which m, unless it is nil, has been applied.
+func read(r *format.Reading, h table.Header, m Mapping) error {
 	r.Format = "native"
+	r.Heed("gpu-unit")
 	t := table.Open(r.File, h, r.Style)
 	id, user, account, partition := t.Column("job_id"), t.Column("user"), t.Column("account"), t.Column("partition")
-	submit, start, duration := t.TimeColumn("submit"), t.TimeColumn("start"), t.TimeColumn("duration")
+	times := findTimes(t, m)
 	limit, linger := t.TimeColumn("time_limit"), t.TimeColumn("linger")
 	gpus, gpuType, cpus, memory, nodes := t.Column("gpus"), t.Column("gpu_type"), t.Column("cpus"), t.SizeColumn("memory"), t.Column("nodes")
 	generator := t.Column(generatorColumn)
-	t.Require(submit)
-	t.Require(duration)
 	t.Require(gpus, cpus)
 	r.StatesLimits = limit.Present()
 	plain := func(j *models.Job) (time.Duration, string) {
 		j.ID, j.User, j.Account, j.Partition = t.Text(id), t.Text(user), t.Text(account), t.Text(partition)
-		j.Submit, j.Duration = models.Time(t.Time(submit)), t.Duration(duration)
-		if t.Given(gpus) || !t.Given(cpus) && gpus.Present() {
+		wait, skip := times.read(t, j)
+		if t.Given(gpus) {
+			j.GPUs = format.Amount(t, gpus, cmp.Or(r.GPUUnit, 1000), models.MaxGPUs)
+		} else if !t.Given(cpus) && gpus.Present() && m == nil {
 			j.GPUs = models.GPUs(t.Amount(gpus, int64(models.MaxGPUs)))
 		}
 		if t.Given(cpus) || !gpus.Present() {
@@ -53,12 +57,6 @@ func Read(r *format.Reading, h table.Header) error {
 		if t.Given(linger) {
 			j.Linger = t.Duration(linger)
 		}
-		wait := format.NoWait
-		if t.Given(start) {
-			if wait = models.Time(t.Time(start)).Sub(j.Submit); wait < 0 {
-				t.Bad(start, errors.New("is before the job's submit time: correct it, or leave it empty"))
-			}
-		}
 		if mark := t.Text(generator); strings.HasPrefix(mark, generatorName) {
 			r.Generated = r.Generated || mark == generatorName || strings.Contains(mark, generatedMark)
 			r.Anonymized = r.Anonymized || strings.Contains(mark, anonymizedMark)
@@ -66,7 +64,7 @@ func Read(r *format.Reading, h table.Header) error {
 		if j.GPUs == 0 && j.CPUs == 0 {
 			return wait, "it asks for no GPU and no CPU"
 		}
-		return wait, ""
+		return wait, skip
 	}
 	var err error
 	if x := findExtras(r, t, &h); len(x.columns) > 0 {

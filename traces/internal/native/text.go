@@ -36,17 +36,6 @@ func timeText(t models.Time, dated bool) string {
 	return secondsText(time.Duration(t))
 }
 
-// parseEnding reads Slurm's name for a state, in any case.
-func parseEnding(s string) (models.Ending, bool) {
-	s, _, _ = strings.Cut(strings.ToUpper(s), " ")
-	for e := models.Completed; e <= models.Unended; e++ {
-		if s == e.String() || e == models.Unended && s == "PENDING" || e == models.Cancelled && s == "CANCELED" {
-			return e, true
-		}
-	}
-	return models.Completed, false
-}
-
 // parseAttempts reads "1h PREEMPTED; 600".
 func parseAttempts(list string) (attempts []models.Attempt, err error) {
 	var total time.Duration
@@ -54,7 +43,7 @@ func parseAttempts(list string) (attempts []models.Attempt, err error) {
 		item = strings.TrimSpace(item)
 		a := models.Attempt{Ending: models.Requeued}
 		if at := strings.LastIndexByte(item, ' '); at >= 0 {
-			if e, ok := parseEnding(item[at+1:]); ok && e >= models.NodeFailed && e <= models.Requeued {
+			if e, ok := format.ParseEnding(item[at+1:]); ok && e >= models.NodeFailed && e <= models.Requeued {
 				item, a.Ending = strings.TrimSpace(item[:at]), e
 			}
 		}
@@ -125,7 +114,7 @@ func setRun(run *format.Run, submit models.Time, key, value string) (ok bool) {
 	case "end":
 		return moment(&run.End)
 	case "state":
-		run.Ending, ok = parseEnding(value)
+		run.Ending, ok = format.ParseEnding(value)
 	case "nodes":
 		run.Nodes, ok = value, true
 	case "gpus":

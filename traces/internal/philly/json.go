@@ -23,6 +23,7 @@ type record struct {
 	JobID     string      `json:"jobid"`
 	ID        string      `json:"id"`
 	User      string      `json:"user"`
+	Status    string      `json:"status"`
 	VC        string      `json:"vc"`
 	GPUs      json.Number `json:"num_gpus"`
 	Submitted string      `json:"submitted_time"`
@@ -52,6 +53,7 @@ func ReadJSON(r *format.Reading) error {
 		if skip == "" && len(rec.Attempts) > 1 {
 			retried++
 		}
+		r.End(&j, rec.Status)
 		return r.Take(&j, line, wait, skip)
 	})
 	if retried > 0 {
@@ -61,15 +63,15 @@ func ReadJSON(r *format.Reading) error {
 }
 
 func (rec *record) fill(j *models.Job, r *format.Reading) (wait time.Duration, skip string, err error) {
-	date := func(key, text string) models.Time {
+	date := func(key, text string, after models.Time) models.Time {
 		t, problem := r.Style.Dates.Parse(text)
 		if problem != nil && err == nil {
 			err = fmt.Errorf("%s %s %w", key, textfile.Quote(text), problem)
 		}
-		return models.Time(t)
+		return models.Time(r.Style.Dates.NotBefore(t, int64(after)))
 	}
 	missing := func(text string) bool { return text == "" || text == "None" }
-	j.Submit = date("submitted_time", rec.Submitted)
+	j.Submit = date("submitted_time", rec.Submitted, 0)
 	if len(rec.Attempts) == 0 {
 		return 0, "it has no attempt", err
 	}
@@ -78,8 +80,8 @@ func (rec *record) fill(j *models.Job, r *format.Reading) (wait time.Duration, s
 		if missing(a.Start) || missing(a.End) {
 			return 0, "an attempt has no start or no end", err
 		}
-		start := date("start_time", a.Start)
-		first, j.Duration = min(first, start), j.Duration+date("end_time", a.End).Sub(start)
+		start := date("start_time", a.Start, j.Submit)
+		first, j.Duration = min(first, start), j.Duration+date("end_time", a.End, start).Sub(start)
 		var gpus models.GPUs
 		for _, node := range a.Detail {
 			gpus += models.GPUs(len(node.GPUs)) * models.GPU

@@ -12,7 +12,7 @@ import (
 	"dryrack.example/dryrack/traces/internal/format"
 )
 
-const longestRow = 16 << 20
+const longestRow = textfile.LongestLine
 
 // textReader reads the parsable and fixed-width forms. Each header sets the layout of the lines below it.
 type textReader struct {
@@ -40,7 +40,7 @@ func Read(reading *format.Reading) error {
 			}
 		}
 		if errors.Is(lines.Err(), bufio.ErrTooLong) {
-			return r.File.Errorf(number, "the line is over 16 MiB long: check that this is sacct's output")
+			return r.File.Errorf(number, "the line is over %s long: check that this is sacct's output", quantity.FormatBytes(longestRow))
 		} else if lines.Err() != nil {
 			return r.File.Wrap(lines.Err())
 		}

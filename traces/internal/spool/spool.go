@@ -52,7 +52,7 @@ func New(bytes int) *Spool { return &Spool{mostChunks: max(bytes/chunkSize, 1)} 
 
 // Add copies in a job with its recorded wait, if that is not negative.
 func (s *Spool) Add(j *models.Job, wait time.Duration) error {
-	if j.Options != nil || j.Fate != nil || wait%time.Second > 0 {
+	if j.Options != nil || j.Fate != nil || j.Training != nil || j.LimitAssumed || wait%time.Second > 0 {
 		return s.Keep(j, format.PlainRecord(j, wait))
 	}
 	if s.record = encode(s.record, j); wait >= 0 {

@@ -23,6 +23,7 @@ const (
 	allocated = 4
 	requested = 7
 	limit     = 8
+	status    = 10
 	user      = 11
 	group     = 12
 	preceding = 16
@@ -75,17 +76,16 @@ type reader struct {
 
 // Read reads the log. A job runs for as long as it did, whatever its status.
 func Read(reading *format.Reading) error {
-	const longestLine = 16 << 20
 	r := &reader{Reading: reading}
 	r.Format = "swf"
 	lines := bufio.NewScanner(r.File)
-	lines.Buffer(make([]byte, 64<<10), longestLine)
+	lines.Buffer(make([]byte, 64<<10), textfile.LongestLine)
 	for r.err == nil && lines.Scan() {
 		r.line++
 		r.read(lines.Bytes())
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return r.File.Errorf(r.line+1, "the line is over 16 MiB long: check that this is an SWF file")
+		return r.File.Errorf(r.line+1, "the line is over %s long: check that this is an SWF file", quantity.FormatBytes(textfile.LongestLine))
 	} else if lines.Err() != nil { // a damaged archive also explains a bad last record
 		return r.File.Wrap(lines.Err())
 	}
@@ -154,6 +154,9 @@ func (r *reader) record() {
 	}
 	if cell := r.cells[preceding]; cell[0] > '0' && cell[0] <= '9' {
 		r.dependent++
+	}
+	if r.WantsStates {
+		r.End(j, map[string]string{"1": "COMPLETED", "0": "FAILED", "5": "CANCELLED"}[string(r.cells[status])])
 	}
 	r.err = r.Take(j, r.line, waited, skip)
 }

@@ -128,7 +128,7 @@ func (w *writer) lose(when bool, what string) {
 }
 
 func (w *writer) record(j *models.Job, rec *format.Record, count int64) (f [fields]int64) {
-	const memory, status, queue, partition = 9, 10, 14, 15
+	const memory, queue, partition = 9, 14, 15
 	for i := range f {
 		f[i] = unknown
 	}
