@@ -39,7 +39,7 @@ type Experiment struct {
 	// Notes say what was skipped or ignored in the inputs.
 	Notes []string
 
-	workload
+	provenance
 	placement   sim.Placement
 	limits      limits.Model
 	trace       *traces.Trace

@@ -15,8 +15,8 @@ import (
 	"dryrack.example/dryrack/traces/synth"
 )
 
-// workload is what an experiment knows of its jobs beyond their trace's description.
-type workload struct {
+// provenance is what an experiment knows of its jobs beyond their trace's description.
+type provenance struct {
 	// original is the trace that generated jobs imitate, until they are planned.
 	original *traces.Trace
 	// about is what the summary must say of how the jobs were read or made.
