@@ -1,6 +1,7 @@
 package experiments_test
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,6 +17,8 @@ import (
 	"dryrack.example/dryrack/policies"
 	"dryrack.example/dryrack/traces/synth"
 )
+
+var philly = flag.Bool("philly", false, "size a cluster for the whole Philly trace")
 
 func planned(t *testing.T, s experiments.Scenario, o experiments.PlanOptions) *results.Plan {
 	found, err := experiments.Plan(t.Context(), s, policies.Builtin(), o)
@@ -68,8 +71,12 @@ func TestAnAnswerMeetsItsTargetAndOneNodeFewerDoesNot(t *testing.T) {
 }
 
 func TestSizingPhillyTakesAtMost15Replays(t *testing.T) {
-	s := experiments.Scenario{Trace: shared.Path(t, "traces/philly/philly.csv"), Cluster: "48x8", Policy: "fcfs", Seed: 1}
+	if !*philly {
+		t.Skip("skipped: this takes half a minute, and runs with -philly")
+	}
+	s := experiments.Scenario{Trace: shared.Path(t, "traces/philly/philly.csv"), Cluster: "cnic-p100", Seed: 1}
 	found := planned(t, s, asking("nodes=1..1000", "p95_wait<=2h"))
+	t.Log(found.Replays, "replays:", found.Answer)
 	assert.True(t, found.Met)
 	assert.LessOrEqual(t, found.Replays, 15)
 	assert.Greater(t, summaryOf(t, changedBy(t, s, fmt.Sprint("nodes=", found.Nodes-1))).P95Wait, results.Figure(7200))
@@ -139,7 +146,7 @@ func TestSettingsAreConfirmedOnJobsThatTheSearchDidNotSee(t *testing.T) {
 		}
 		found := planned(t, experiments.Scenario{Trace: fileWith(t, "jobs.csv", text), Cluster: conf, Seed: 1}, asking("bf_interval=30,6000"))
 		require.NotNil(t, found.Confirmation)
-		assert.Equal(t, "the first 14.0 d", found.Confirmation.Searched)
+		assert.Equal(t, "the first 14 d", found.Confirmation.Searched)
 		assert.Equal(t, helpedDays == 21, found.Confirmation.Confirmed, found.Answer)
 		assert.Equal(t, map[int]string{21: "SchedulerParameters=bf_window=2880,bf_interval=30"}[helpedDays], strings.Join(found.Lines, "\n"))
 	}

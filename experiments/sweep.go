@@ -262,11 +262,11 @@ func (w *Sweep) Submit(ctx context.Context, tasks int, options []string, trial b
 		return "", "", err
 	}
 	if w.options.Folder == "" || readOnce(w.path) {
-		return "", "", errors.New("Slurm's nodes must be able to read the sweep and write its results: name a file and --out") //nolint:staticcheck // Slurm is a name
+		return "", "", errors.New("the nodes must be able to read the sweep and write its results: name a file, and --out")
 	}
 	array := slurmjob.Array{
 		Command: w.command(program, w.path, w.options.Folder), Here: absolute("."),
-		Folder: filepath.Join(w.options.Folder, "slurm"), Tasks: min(tasks, w.about.Cells), Options: options,
+		Folder: absolute(filepath.Join(w.options.Folder, "slurm")), Tasks: min(tasks, w.about.Cells), Options: options,
 	}
 	if err = w.ledger.Begin(); err == nil {
 		err = array.Write()

@@ -55,7 +55,14 @@ func (s Scenario) changed(name, folder string, changes ...grid.Change) (Scenario
 
 // keys returns s as a file of that name would have it.
 func (s Scenario) keys(name string) (yamlfile.Value, error) {
-	text, err := json.Marshal(s)
+	file := struct {
+		Scenario
+		Load float64 `json:"load,omitempty"`
+	}{Scenario: s}
+	if s.Trace != "" { // a trace's load has a key of its own
+		file.Load, file.Generate.Load = s.Generate.Load, 0
+	}
+	text, err := json.Marshal(file)
 	if err != nil {
 		return yamlfile.Value{}, err
 	}
@@ -68,6 +75,11 @@ func readChanged(root yamlfile.Value, folder string, changes []grid.Change) (Sce
 	root = root.Without()
 	for _, c := range changes {
 		head, rest, _ := strings.Cut(c.Key, ".")
+		if key := yamlfile.NormalKey(c.Key); key == "load" || key == "load_scale" || key == "generate.load" { // as with the flags, each replaces the others
+			if root = root.Without("load", "load_scale"); root.Get("generate").IsMap() {
+				root = root.With(root.Get("generate").Without("load"), "generate")
+			}
+		}
 		switch head = yamlfile.NormalKey(head); {
 		case head == "nodes" && rest == "":
 			nodes = append(nodes, c)

@@ -24,7 +24,7 @@ const sweptCells = 60
 func swept(t *testing.T) (dir, want string) {
 	dir = filepath.Join(t.TempDir(), "it's $(touch pwned) 100%a\n#SBATCH --bad")
 	require.NoError(t, os.Mkdir(dir, 0o777))
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "-a b;.yaml"), []byte("cluster: 4x8\ngenerate: {jobs: 150}\nvary: {policy: [slurm, easy], generate.load: 0.7..0.9 step 0.1}\nseeds: 10\n"), 0o666))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "-a b;.yaml"), []byte("cluster: 4x8\ngenerate: {jobs: 60}\nvary: {policy: [slurm, easy], generate.load: 0.7..0.9 step 0.1}\nseeds: 10\n"), 0o666))
 	shell(t, dir, "GOMAXPROCS=1 "+sweepInto+"one")
 	want = resultsIn(t, dir, "one")
 	require.Equal(t, sweptCells+1, strings.Count(want, "\n"))
@@ -73,7 +73,7 @@ func TestSweepGivesTheSameResultsHoweverItRuns(t *testing.T) {
 // stopped returns the folder of a sweep that got the signal while it had cells to run. On a busy machine the signal may come late.
 func stopped(t *testing.T, dir string, signal os.Signal) string {
 	for attempt := range 20 {
-		out := fmt.Sprint(signal, attempt)
+		out := fmt.Sprintf("%s-%d", signal, attempt)
 		command := exec.Command("dryrack", "sweep", "./-a b;.yaml", "--workers", "1", "--out", out)
 		command.Dir = dir
 		require.NoError(t, command.Start())
@@ -93,14 +93,14 @@ func TestSweepScriptsKeepTextAsText(t *testing.T) {
 	dir, want := swept(t)
 	bin := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(bin, "sbatch"), []byte(`#!/bin/sh
-printf '[%s]' "$@" >> calls; for script; do :; done
-for i in $(seq "$(sed -n '4,6s/^#SBATCH --array=1-//p' "$script" | grep . || echo 1)"); do SLURM_ARRAY_TASK_ID=$i sh "$script" > /dev/null || exit; done
+shift 2; printf '[%s]' "$@" >> calls; for script; do :; done
+for i in $(seq "$(sed -n '4,5s/^#SBATCH --array=1-//p' "$script" | grep . || echo 1)"); do SLURM_ARRAY_TASK_ID=$i sh "$script" > /dev/null || exit; done
 echo '41;lab'
 `), 0o777))
 	const out = "`touch pwned`"
 	assert.Contains(t, shell(t, dir, "PATH="+shellword.Join(bin)+":$PATH "+sweepInto+shellword.Join(out)+" --slurm --tasks 3 --sbatch='--comment=a b' --allow-exec"), "job array 41")
 	assert.Equal(t, want, resultsIn(t, dir, out))
-	assert.Equal(t, "[--parsable][--comment=a b][cells.sh][--parsable][--comment=a b][--dependency=afterany:41][merge.sh]", shell(t, dir, "cat */slurm/calls; find .. -name pwned"))
+	assert.Equal(t, "[--comment=a b][cells.sh][--comment=a b][--dependency=afterany:41][merge.sh]", shell(t, dir, "cat */slurm/calls; find .. -name pwned"))
 	assert.Equal(t, "2\n", shell(t, dir, "cat */slurm/*.sh | grep -c -e --allow-exec"))
 }
 

@@ -23,7 +23,7 @@ type Array struct {
 	// Command runs the whole sweep, in the folder Here.
 	Command []string
 	Here    string
-	// Folder gets the scripts and their logs.
+	// Folder, an absolute path, gets the scripts and their logs.
 	Folder string
 	Tasks  int
 	// Options are the user's, for sbatch.
@@ -32,14 +32,17 @@ type Array struct {
 
 // Write writes the two scripts. A user's text is in them only as quoted words, and never in an #SBATCH line.
 func (a Array) Write() error {
+	if filepath.Separator == '/' && strings.Contains(a.Folder, `\`) {
+		return fmt.Errorf("%s has a backslash, which Slurm drops from the path of a log: choose another --out", a.Folder)
+	}
 	if err := os.MkdirAll(a.Folder, 0o777); err != nil {
 		return err
 	}
 	run := "cd " + shellword.Join(a.Here) + " || exit\nexec " + shellword.Join(a.Command...)
 	for _, script := range [][2]string{
-		{"cells.sh", fmt.Sprintf("#SBATCH --job-name=dryrack-sweep\n#SBATCH --output=cells-%%A-%%a.log\n#SBATCH --array=1-%d\n"+
+		{"cells.sh", fmt.Sprintf("#SBATCH --job-name=dryrack-sweep\n#SBATCH --array=1-%d\n"+
 			`%s --shard "$SLURM_ARRAY_TASK_ID/%[1]d" --workers "${SLURM_CPUS_PER_TASK:-1}"`, a.Tasks, run)},
-		{"merge.sh", "#SBATCH --job-name=dryrack-merge\n#SBATCH --output=merge-%j.log\n" + run + " --merge"},
+		{"merge.sh", "#SBATCH --job-name=dryrack-merge\n" + run + " --merge"},
 	} {
 		path := filepath.Join(a.Folder, script[0])
 		if old, err := os.ReadFile(path); err == nil && !strings.HasPrefix(string(old), mark) {
@@ -54,18 +57,20 @@ func (a Array) Write() error {
 
 // Submit submits the scripts, and returns the ids of their jobs.
 func (a Array) Submit(ctx context.Context) (cells, merge string, err error) {
-	if cells, err = a.sbatch(ctx, "cells.sh"); err != nil {
+	if cells, err = a.sbatch(ctx, "cells-%A-%a.log", "cells.sh"); err != nil {
 		return "", "", err
 	}
 	// afterany, since the cells that did run are worth having.
-	if merge, err = a.sbatch(ctx, "--dependency=afterany:"+cells, "merge.sh"); err != nil {
+	if merge, err = a.sbatch(ctx, "merge-%j.log", "--dependency=afterany:"+cells, "merge.sh"); err != nil {
 		err = fmt.Errorf("the cells were submitted as job %s, but not the job that merges them: when they have ended, run the sweep with --merge. %w", cells, err)
 	}
 	return cells, merge, err
 }
 
-func (a Array) sbatch(ctx context.Context, words ...string) (string, error) {
-	command := exec.CommandContext(ctx, "sbatch", slices.Concat([]string{"--parsable"}, a.Options, words)...)
+func (a Array) sbatch(ctx context.Context, log string, words ...string) (string, error) {
+	// Slurm reads the whole path of a log as a pattern.
+	log = filepath.Join(strings.ReplaceAll(a.Folder, "%", "%%"), log)
+	command := exec.CommandContext(ctx, "sbatch", slices.Concat([]string{"--parsable", "--output=" + log}, a.Options, words)...)
 	command.Dir = a.Folder
 	printed, err := command.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {

@@ -135,8 +135,18 @@ func (t *Target) WantsRoom() bool {
 	return t.Metric != "energy_kwh" && !strings.Contains(t.Metric, "fragment")
 }
 
-// Write writes a value of the target's figure in its unit.
+// Write writes a value of the target's figure in its unit, with more digits if it would look like the bound.
 func (t *Target) Write(value results.Figure) string {
+	switch {
+	case value == t.Bound || !value.Known() || t.roughly(value) != t.roughly(t.Bound):
+		return t.roughly(value)
+	case strings.HasSuffix(t.Metric, "_s"):
+		return time.Duration(float64(value) * float64(time.Second)).Round(time.Millisecond).String()
+	}
+	return quantity.Figures(float64(value), 6)
+}
+
+func (t *Target) roughly(value results.Figure) string {
 	switch {
 	case !value.Known():
 		return "unknown"
