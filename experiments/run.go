@@ -94,7 +94,7 @@ func (e *Experiment) summarise(ctx context.Context, jobs *feed.Source, files *ru
 		return nil, err
 	}
 	summary := collector.Summary()
-	_, summary.Oracle = policy.(sim.Oracle)
+	summary.Oracle = sim.IsOracle(policy)
 	if e.Trace != nil {
 		summary.SkippedRecords = e.Trace.SkippedRecords()
 	}

@@ -59,7 +59,7 @@ func conform(c Case, config func() sim.Config) error {
 			return fmt.Errorf("job %s waits for %v in one run and %v in a second", c.Jobs[i].ID, first[i].Waits, again[i].Waits)
 		}
 	}
-	if _, oracle := plain.Policy.(sim.Oracle); oracle {
+	if sim.IsOracle(plain.Policy) {
 		return nil
 	}
 	return blind(c, first, config)

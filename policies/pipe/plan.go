@@ -1,0 +1,138 @@
+package pipe
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"dryrack.example/dryrack/models"
+	"dryrack.example/dryrack/sim"
+)
+
+// planner answers what-if questions, so that a program needs no copy of the rules for fitting and placing.
+type planner struct {
+	// later is what would be free with the first gone of the running jobs ended. Unless it is fresh, those are yet to be sorted by due time.
+	later *sim.Pool
+	gone  int
+	fresh bool
+	// common and other are scratch.
+	common, other *sim.Pool
+}
+
+func (p *planner) forgetPlans() { p.fresh = false }
+
+func (p *Policy) ask(m *request, e *entry) (any, error) {
+	if m.Do == "speed" {
+		a, err := p.allocation(m.Shares)
+		if err != nil {
+			return nil, err
+		}
+		return p.c.Speed(e.Job, a), nil
+	}
+	free, err := p.inViews(m.Views)
+	if err != nil || m.Do == "free" {
+		return p.freeNodes(free), err
+	}
+	d, err := p.demand(e, m.GPUs)
+	switch {
+	case err != nil:
+		return nil, err
+	case m.Do == "room":
+		room := make([]int, free.Len())
+		for node := 0; d != nil && node < len(room); node++ {
+			room[node] = free.Room(node, d)
+		}
+		return room, nil
+	case d == nil:
+		return nil, nil
+	case m.Do == "place":
+		return sharesOf(p.c.Place(d, free)), nil
+	}
+	return p.earliest(d), nil
+}
+
+// earliest returns when d first fits if the running jobs end at their limits, or nil if it needs nodes that are down.
+func (p *Policy) earliest(d *sim.Demand) *opening {
+	if p.c.Fits(d) {
+		return &opening{p.c.Now(), amounts(p.c.Free().Total())}
+	}
+	for at := p.c.Now(); ; at = p.running[p.gone].due {
+		if free := p.freeAt(at); free.Fits(d) {
+			return &opening{at, amounts(free.Total())}
+		} else if p.gone == len(p.running) {
+			return nil
+		}
+	}
+}
+
+// freeAt returns what is free at that time if the running jobs end at their limits.
+func (p *Policy) freeAt(at models.Time) *sim.Pool {
+	if p.later == nil {
+		p.later, p.common, p.other = p.c.Free().Clone(), p.c.Free().Clone(), p.c.Free().Clone()
+	}
+	if !p.fresh {
+		slices.SortStableFunc(p.running, func(a, b *entry) int { return cmp.Compare(a.due, b.due) })
+		p.later.CopyFrom(p.c.Free())
+		p.gone, p.fresh = 0, true
+	}
+	for ; p.gone > 0 && p.running[p.gone-1].due > at; p.gone-- {
+		p.later.Take(p.running[p.gone-1].Allocation())
+	}
+	for ; p.gone < len(p.running) && p.running[p.gone].due <= at; p.gone++ {
+		p.later.Give(p.running[p.gone].Allocation())
+	}
+	return p.later
+}
+
+// inViews returns what is free in all of the views, or with none what is free now.
+func (p *Policy) inViews(views []view) (*sim.Pool, error) {
+	if len(views) == 0 {
+		return p.c.Free(), nil
+	}
+	for i, v := range views {
+		if v.At != nil && *v.At < p.c.Now() {
+			return nil, fmt.Errorf("asked about %d ns, which is in the past", *v.At)
+		}
+		later := p.freeAt(or(v.At, -1)) // a job that is due now has not ended yet
+		p.other.CopyFrom(later)
+		if err := p.alter(p.other, v); err != nil {
+			return nil, err
+		}
+		if i == 0 {
+			p.common, p.other = p.other, p.common
+			continue
+		}
+		for node := range p.common.Len() {
+			p.common.Intersect(p.other, node)
+		}
+	}
+	return p.common, nil
+}
+
+// alter changes free, a copy of later, as v says.
+func (p *Policy) alter(free *sim.Pool, v view) error {
+	for _, number := range slices.Compact(slices.Sorted(slices.Values(v.Without))) {
+		e, err := p.job(number)
+		if err != nil {
+			return err
+		} else if !e.listed {
+			return fmt.Errorf("asked what would be free without job %q, which is not running", e.ID())
+		} else if !slices.Contains(p.running[:p.gone], e) {
+			free.Give(e.Allocation())
+		}
+	}
+	taken, err := p.allocation(v.Taken)
+	free.Take(taken)
+	return err
+}
+
+func (p *Policy) freeNodes(free *sim.Pool) (nodes []freeNode) {
+	for node := 0; free != nil && node < free.Len(); node++ {
+		n := freeNode{amounts(free.Free(node)), free.Up(node), make([]int, len(p.c.Hardware().Nodes[node].GPUs))}
+		for group := 0; n.Up && group < len(n.Idle); group++ {
+			n.Idle[group], _ = free.FreeGPUs(node, group, nil)
+		}
+		nodes = append(nodes, n)
+	}
+	return nodes
+}

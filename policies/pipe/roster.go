@@ -1,0 +1,139 @@
+package pipe
+
+import (
+	"fmt"
+	"slices"
+
+	"dryrack.example/dryrack/models"
+	"dryrack.example/dryrack/sim"
+)
+
+// roster is what the program has been told of the jobs that are waiting or running.
+type roster struct {
+	jobs    map[int]*entry
+	running []*entry
+	demands map[*sim.Demand]*demandEntry
+	// ranks and demandNumbers count those given out.
+	ranks, demandNumbers int
+}
+
+type entry struct {
+	*sim.Job
+	rank int
+	// due is the one that was last sent, while the job is listed in running.
+	due    models.Time
+	listed bool
+}
+
+type demandEntry struct{ number, jobs int }
+
+func newRoster() roster {
+	return roster{jobs: map[int]*entry{}, demands: map[*sim.Demand]*demandEntry{}}
+}
+
+func (r *roster) job(number int) (*entry, error) {
+	if e := r.jobs[number]; e != nil {
+		return e, nil
+	}
+	return nil, fmt.Errorf(`named job number %d, which is neither waiting nor running: use a job's "job", not its "id"`, number)
+}
+
+func (r *roster) toBack(e *entry) {
+	e.rank = r.ranks
+	r.ranks++
+}
+
+// news returns what has happened since the last turn.
+func (p *Policy) news() *turnMessage {
+	c := p.c
+	m := &turnMessage{Type: "turn", Turn: p.turn, Now: c.Now()}
+	p.forgetPlans()
+	m.Ended, m.Withdrawn = p.statuses(c.Ended()), p.statuses(c.Withdrawn())
+	for _, j := range c.Arrived() {
+		m.Arrived = append(m.Arrived, p.welcome(j))
+	}
+	if p.turn == 1 { // a replay may begin with jobs running
+		for _, j := range c.Running() {
+			m.Running = append(m.Running, p.welcome(j))
+		}
+	}
+	for _, e := range p.running {
+		if e.Due() != e.due {
+			m.Running = append(m.Running, p.status(e))
+		}
+	}
+	if c.Upset() {
+		m.Down = []int{}
+		for node := range c.Free().Len() {
+			if !c.Free().Up(node) {
+				m.Down = append(m.Down, node)
+			}
+		}
+	}
+	m.standing = p.standing()
+	return m
+}
+
+// statuses leaves out the jobs that the program never heard of, such as one cancelled while it was held.
+func (p *Policy) statuses(jobs []*sim.Job) (list []status) {
+	for _, j := range jobs {
+		if e := p.jobs[j.Index()]; e != nil {
+			list = append(list, p.status(e))
+		}
+	}
+	return list
+}
+
+func (p *Policy) welcome(j *sim.Job) status {
+	var about *description
+	e := p.jobs[j.Index()]
+	if e == nil {
+		d := p.demands[j.Demand()]
+		if d == nil {
+			d = &demandEntry{number: p.demandNumbers}
+			p.demands[j.Demand()], p.demandNumbers = d, p.demandNumbers+1
+		}
+		d.jobs++
+		e, about = &entry{Job: j}, describeJob(j, d.number)
+		p.jobs[j.Index()] = e
+	}
+	p.toBack(e)
+	s := p.status(e)
+	s.New = about
+	return s
+}
+
+// status returns e's status to send, and brings the roster up to date with it.
+func (p *Policy) status(e *entry) status {
+	s := status{Job: e.Index(), State: e.State().String(), Rank: e.rank, Limit: e.Limit(), Ran: e.Ran(), Done: e.Done()}
+	running := e.State() == sim.Running
+	if running {
+		s.period = &period{e.Start(), e.Due(), sharesOf(e.Allocation())}
+	}
+	if running && !e.listed {
+		p.running = append(p.running, e)
+	} else if !running && e.listed {
+		at := slices.Index(p.running, e)
+		p.running = slices.Delete(p.running, at, at+1)
+	}
+	e.listed, e.due = running, e.Due()
+	if e.State().Ended() {
+		delete(p.jobs, e.Index())
+		if p.demands[e.Demand()].jobs--; p.demands[e.Demand()].jobs == 0 {
+			delete(p.demands, e.Demand())
+		}
+	} else if p.oracle {
+		s.Remaining = new(e.Remaining())
+	}
+	return s
+}
+
+func (p *Policy) standing() standing {
+	s := standing{Free: amounts(p.c.Free().Total()), Fits: []int{}}
+	for _, d := range p.c.Demands() {
+		if p.c.Fits(d) && p.c.Next(d, nil, models.Unlimited) != nil {
+			s.Fits = append(s.Fits, p.demands[d].number)
+		}
+	}
+	return s
+}
