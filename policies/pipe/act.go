@@ -22,6 +22,8 @@ func (p *Policy) answer(m *request) (reply any, err error) {
 	switch m.Do {
 	case "hello":
 		return nil, errors.New("sent a second greeting")
+	case "bye":
+		return nil, errors.New("said goodbye before the run's end")
 	case "report":
 		return nil, p.report(*m.Text)
 	case "wake":

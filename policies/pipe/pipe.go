@@ -195,7 +195,8 @@ func (p *Policy) sayGoodbye() error {
 		var m request
 		err := p.receive(&m)
 		switch {
-		case errors.Is(err, io.EOF):
+		case errors.Is(err, io.EOF) || err == nil && m.Do == "bye":
+			p.line = nil
 			state, err := p.link.Wait()
 			if state != nil && !state.Success() {
 				return fmt.Errorf("failed after the last turn (%s)", state)

@@ -45,7 +45,7 @@ type form struct{ must, may []string }
 var forms = func() map[string]form {
 	f := func(must, may string) form { return form{strings.Fields(must), strings.Fields(may)} }
 	return map[string]form{
-		"hello": f("protocol", "name oracle timeout_s"), "done": f("turn", ""), "report": f("text", ""),
+		"hello": f("protocol", "name oracle timeout_s"), "done": f("turn", ""), "report": f("text", ""), "bye": f("", ""),
 		"try_start": f("job", "gpus"), "start": f("job", "gpus nodes shares"), "resize": f("job", "gpus nodes shares"),
 		"preempt": f("job", ""), "requeue": f("job", ""), "kill": f("job", ""), "reject": f("job text", ""),
 		"wait": f("job reason", ""), "reserve": f("job at_ns", "shares"), "wake": f("at_ns", ""),

@@ -1,0 +1,180 @@
+"""The acts and questions of a policy."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from .link import PROTOCOL, Link
+from .model import NEVER, FreeNode, Job, Opening, Reason, Share, View, resources
+from .picture import Picture
+
+
+class Cluster(Picture):
+    """What a policy looks at and acts on. dryrack checks every act, and a wrong one ends the run.
+
+    Where a method takes gpus, that is another size for an elastic job. Where it takes views,
+    it goes by what is free in all of them, and without any by what is free now.
+    """
+
+    def __init__(self, link: Link, *, name: str = "", oracle: bool = False, timeout_s: float | None = None) -> None:
+        link.send(do="hello", protocol=PROTOCOL, name=name, oracle=oracle, timeout_s=timeout_s)
+        super().__init__(link.receive())
+        self._link, self._oracle, self._turn = link, oracle, 0
+
+    def advance(self) -> bool:
+        """End this turn and wait for the next. False means that the run is over. dryrack.run calls it."""
+        if self._turn:
+            self._link.send(do="done", turn=self._turn)
+        message = self._link.receive()
+        if message["type"] == "end":
+            self.now_ns = message["now_ns"]
+            return False
+        self._turn = message["turn"]
+        self._begin_turn(message)
+        return True
+
+    # Acts.
+
+    def try_start(self, job: Job, *, gpus: int | None = None) -> bool:
+        """Start job where the run's placement chooses, if it fits."""
+        if gpus is None and job.state == "PENDING" and job.demand not in self._fits:
+            return False
+        self._act(job, do="try_start", gpus=gpus)
+        return job.state == "RUNNING"
+
+    def start(
+        self,
+        job: Job,
+        shares: Sequence[Share] | None = None,
+        *,
+        nodes: Sequence[int] | None = None,
+        gpus: int | None = None,
+    ) -> None:
+        """Start job on shares, on nodes, or else where the run's placement chooses.
+
+        nodes names one for each node of job.parts, or one for each of job.units, with repeats.
+        """
+        self._act(job, do="start", shares=shares, nodes=_numbers(nodes), gpus=gpus)
+
+    def resize(
+        self,
+        job: Job,
+        shares: Sequence[Share] | None = None,
+        *,
+        nodes: Sequence[int] | None = None,
+        gpus: int | None = None,
+    ) -> None:
+        """Move a running job, as start would place it with its own shares free. That costs a restart."""
+        self._act(job, do="resize", shares=shares, nodes=_numbers(nodes), gpus=gpus)
+
+    def preempt(self, job: Job) -> None:
+        """Return a running job to its place in the queue. It keeps its progress."""
+        self._act(job, do="preempt")
+
+    def requeue(self, job: Job) -> None:
+        """Return a running job to the back of the queue. It starts again from nothing."""
+        self._act(job, do="requeue")
+
+    def kill(self, job: Job) -> None:
+        """End a running job for good."""
+        self._act(job, do="kill")
+
+    def reject(self, job: Job, why: str) -> None:
+        """Remove a waiting job for good."""
+        self._act(job, do="reject", text=why)
+
+    def wait(self, job: Job, reason: Reason) -> None:
+        """Say why job waits, until another reason is given. The default is Priority."""
+        self._link.send(do="wait", job=job.number, reason=reason)
+
+    def reserve(self, job: Job, at_ns: int, shares: Sequence[Share] | None = None) -> None:
+        """Publish when job is planned to start, or with NEVER withdraw that. It binds nobody."""
+        self._link.send(do="reserve", job=job.number, at_ns=_time(at_ns), shares=shares)
+
+    def wake_at(self, at_ns: int) -> None:
+        """Ask for a turn at a later time."""
+        self._link.send(do="wake", at_ns=_time(at_ns))
+
+    def report(self, text: str) -> None:
+        """Add a line to the run's summary."""
+        self._link.send(do="report", text=text)
+        self._link.flush()
+
+    # Questions.
+
+    def place(self, job: Job, *views: View, gpus: int | None = None) -> list[Share] | None:
+        """Where the run's placement would put job, or None if it would not fit."""
+        shares: list[Share] | None = self._ask(do="place", job=job.number, views=_views(views), gpus=gpus)
+        return shares
+
+    def room(self, job: Job, *views: View, gpus: int | None = None) -> list[int]:
+        """How many of job.units each node could hold, heeding the job's partition and GPU types."""
+        room: list[int] = self._ask(do="room", job=job.number, views=_views(views), gpus=gpus)
+        return room
+
+    def free_nodes(self, *views: View) -> list[FreeNode]:
+        """What is free on each node."""
+        nodes: list[FreeNode] = self._ask(do="free", views=_views(views))
+        return nodes
+
+    def earliest(self, job: Job, *, gpus: int | None = None) -> Opening | None:
+        """When job first fits if running jobs end at their limits, or None if the nodes that are up never hold it."""
+        opening = self._ask(do="earliest", job=job.number, gpus=gpus)
+        return Opening(opening["at_ns"], resources(opening["free"])) if opening else None
+
+    def speed(self, job: Job, shares: Sequence[Share]) -> float:
+        """The rate at which job would work on shares, with nothing else running. Its recorded pace is 1."""
+        return float(self._ask(do="speed", job=job.number, shares=shares))
+
+    def ran_ns(self, job: Job) -> int:
+        """How long job has held resources so far."""
+        ran: int = job._status["ran_ns"]
+        return ran + self.now_ns - job._as_of_ns if job.state == "RUNNING" else ran
+
+    def done_ns(self, job: Job) -> int:
+        """The work that a waiting or running job has got through, as time at its recorded pace."""
+        return self._progress(job, "done_ns")
+
+    def remaining_ns(self, job: Job) -> int:
+        """The work that a waiting or running job truly has left. Only an oracle may ask."""
+        if not self._oracle:
+            raise PermissionError("true run times are for oracles, whose results are marked: pass oracle=True to run")
+        return self._progress(job, "remaining_ns")
+
+    def _progress(self, job: Job, key: str) -> int:
+        if job.state not in ("PENDING", "RUNNING"):
+            raise ValueError(f"{job} has ended")
+        if job.state == "RUNNING" and job._as_of_ns != self.now_ns:
+            self._act(job, do="look")
+        value: int = job._status[key]
+        return value
+
+    def _act(self, job: Job, **message: object) -> None:
+        self._link.send(**{key: value for key, value in message.items() if value is not None}, job=job.number)
+        reply = self._link.receive()
+        self._update(reply["status"])
+        self._stand(reply)
+
+    def _ask(self, **message: object) -> Any:
+        self._link.send(**message)
+        return self._link.receive()["value"]
+
+
+def _time(at_ns: int) -> int:
+    return min(int(at_ns), NEVER)
+
+
+def _numbers(nodes: Sequence[int] | None) -> list[int] | None:
+    return None if nodes is None else [int(node) for node in nodes]  # JSON does not know numpy's integers
+
+
+def _views(views: Sequence[View]) -> list[dict[str, object]]:
+    return [
+        {
+            "at_ns": None if view.at_ns is None else _time(view.at_ns),
+            "without": [job.number for job in view.without],
+            "taken": view.taken,
+        }
+        for view in views
+    ]

@@ -1,0 +1,153 @@
+"""Jobs, nodes and amounts, as a policy sees them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple, TypedDict
+
+SECOND = 1_000_000_000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+NEVER = 2**63 - 1
+"""The limit of a job that has none, and the time at which it is due."""
+
+State = Literal[
+    "PENDING", "RUNNING", "COMPLETED", "TIMEOUT", "REJECTED", "FAILED", "CANCELLED", "OUT_OF_MEMORY", "NODE_FAIL", "PREEMPTED"
+]  # fmt: skip
+Reason = Literal["Priority", "Reservation", "AdvanceReservation", "SchedulerCycle", "Limit"]
+
+
+class Resources(NamedTuple):
+    milli_gpus: int
+    milli_cpus: int
+    memory_bytes: int
+
+    def covers(self, other: Resources) -> bool:
+        """Whether there is at least as much of everything as in other."""
+        return self[0] >= other[0] and self[1] >= other[1] and self[2] >= other[2]
+
+    def minus(self, other: Resources) -> Resources:
+        return Resources(self[0] - other[0], self[1] - other[1], self[2] - other[2])
+
+
+def resources(amounts: dict[str, int]) -> Resources:
+    return Resources(amounts["milli_gpus"], amounts["milli_cpus"], amounts["memory_bytes"])
+
+
+class Amounts(TypedDict):
+    milli_gpus: int
+    milli_cpus: int
+    memory_bytes: int
+
+
+class _Position(TypedDict, total=False):
+    group: int  # which of the node's GPU types; 0 if absent
+    slot: int  # which shared GPU of that type holds a fraction; 0 if absent
+
+
+class Share(Amounts, _Position):
+    """A piece of one node: whole GPUs of one type or a fraction of one, with CPUs and memory."""
+
+    node: int
+
+
+class Part(Amounts):
+    """So many nodes that each give a job these amounts."""
+
+    nodes: int
+
+
+class GPUGroup(TypedDict):
+    type: str
+    count: int
+    memory_bytes: int
+
+
+class Node(Amounts):
+    name: str
+    groups: list[GPUGroup]
+    features: list[str]
+
+
+class FreeNode(Amounts):
+    up: bool
+    idle_gpus: list[int]  # wholly free, in each group
+
+
+class Training(TypedDict, total=False):
+    """What a job does with its GPUs, as far as its trace says."""
+
+    model: str
+    label: str
+    batch: int
+    steps: float  # only for an oracle
+    min_gpus: int
+    max_gpus: int  # only if the job is elastic
+    deadline_ns: int
+    weight: float
+    estimate_ns: int
+    data_set: str
+    input_bytes: int
+
+
+class Job:
+    """A job. The cluster keeps it up to date, and a policy must not change it."""
+
+    def __init__(self, number: int, about: dict[str, Any]) -> None:
+        self.number = number  # in order of arrival
+        self.id: str = about["id"]  # as in the trace
+        self.user: str = about["user"]
+        self.account: str = about.get("account", "")
+        self.name: str = about.get("name", "")
+        self.qos: str = about.get("qos", "")
+        self.nice: int = about.get("nice", 0)
+        self.partition: str = about.get("partition", "")
+        self.gpu_type: str = about.get("gpu_type", "")
+        self.submit_ns: int = about["submit_ns"]
+        self.training: Training = about.get("training", {})
+        self.demand: int = about["demand"]  # jobs with the same number ask for the same, and fit alike
+        self.needs = resources(about["needs"])  # what the cluster ignores is 0
+        self.parts: list[Part] = about["parts"]  # the job cut over the nodes it asked for, or the fewest
+        self.units: int = about["units"]  # its smallest pieces: GPUs, or CPUs if it has none
+
+        self.state: State = "PENDING"
+        self.rank = 0  # its place in the queue
+        self.limit_ns = NEVER
+        # Of its present or latest period of running:
+        self.start_ns = NEVER
+        self.due_ns = NEVER  # when it reaches its limit
+        self.shares: list[Share] = []
+
+        self._status: dict[str, Any] = {}
+        self._as_of_ns = 0
+
+    @property
+    def gpus(self) -> float:
+        """The GPUs that it asked for."""
+        return self.needs.milli_gpus / 1000
+
+    @property
+    def cpus(self) -> float:
+        return self.needs.milli_cpus / 1000
+
+    def __repr__(self) -> str:
+        return f"<job {self.id}: {self.state}, {self.gpus:g} GPUs, {self.cpus:g} CPUs>"
+
+
+class View(NamedTuple):
+    """What would be free if things were otherwise."""
+
+    at_ns: int | None = None  # at this time, with running jobs ending at their limits
+    without: Sequence[Job] = ()  # with these running jobs stopped
+    taken: Sequence[Share] = ()  # and with these shares in use
+
+
+NOW = View()
+
+
+class Opening(NamedTuple):
+    """The earliest time at which a job fits, and all that is free then."""
+
+    at_ns: int
+    free: Resources

@@ -1,0 +1,48 @@
+"""EASY backfill. It makes the same schedules as dryrack's own easy."""
+
+from __future__ import annotations
+
+import dryrack
+from dryrack import NEVER, NOW, Cluster, Job, Opening, Share, View
+
+
+def beside(c: Cluster, job: Job, head: Job, shadow: Opening) -> list[Share] | None:
+    """Find a place for job now that leaves room for head at the shadow time."""
+    if not shadow.free.minus(head.needs).covers(job.needs):
+        return None
+    usual = c.place(job) or []
+    if c.place(head, View(shadow.at_ns, taken=usual)):
+        return usual
+    planned = c.place(head, View(shadow.at_ns)) or []
+    return c.place(job, NOW, View(shadow.at_ns, taken=planned))
+
+
+def backfill(c: Cluster, head: Job) -> None:
+    """Start the later jobs that do not delay head."""
+    shadow = None
+    hopeless: set[int] = set()  # demands with no place beside head, until something starts
+    for job in c.fitting():
+        shadow = shadow or c.earliest(head)
+        # With no shadow time head needs nodes that are down, and has no promise to keep.
+        if shadow is None or job.limit_ns <= min(shadow.at_ns - c.now_ns, NEVER - 1):
+            c.start(job)
+        elif job.demand not in hopeless and (shares := beside(c, job, head, shadow)):
+            c.start(job, shares)
+        else:
+            hopeless.add(job.demand)
+            continue
+        shadow, hopeless = None, set()
+
+
+def schedule(c: Cluster) -> None:
+    while c.head and c.try_start(c.head):
+        pass
+    if c.head:
+        backfill(c, c.head)
+    for job in c.arrived:
+        if job.state == "PENDING":
+            c.wait(job, "Reservation")  # nothing else holds back a job that fits
+
+
+if __name__ == "__main__":
+    dryrack.run(schedule, name="easy")
