@@ -38,6 +38,7 @@ type Policy struct {
 	c       *sim.Cluster
 	link    *child.Link // nil before the first turn and after Close
 	encoder *json.Encoder
+	parser  parser
 	line    []byte // the message in hand, if any
 
 	name    string
@@ -152,7 +153,7 @@ func (p *Policy) receive(m *request) (err error) {
 	if p.line, err = p.link.Receive(); err != nil {
 		return err
 	}
-	return m.decode(p.line)
+	return p.parser.decode(p.line, m)
 }
 
 func (p *Policy) report(text string) error {

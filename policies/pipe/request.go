@@ -62,12 +62,22 @@ var keys = func() (names []string) {
 	return names
 }()
 
+// parser keeps one decoder for all lines, as making one costs more than a line does. It is of no use after an error.
+type parser struct {
+	line    bytes.Reader
+	decoder *json.Decoder
+}
+
 // decode is strict, since a key that was ignored would change a schedule without a word.
-func (m *request) decode(line []byte) error {
-	decoder := json.NewDecoder(bytes.NewReader(line))
-	decoder.DisallowUnknownFields()
+func (p *parser) decode(line []byte, m *request) error {
+	if p.decoder == nil {
+		p.decoder = json.NewDecoder(&p.line)
+		p.decoder.DisallowUnknownFields()
+	}
 	line = bytes.TrimRight(line, " \t\r")
-	if err := decoder.Decode(m); err != nil || decoder.InputOffset() < int64(len(line)) {
+	p.line.Reset(line)
+	end := p.decoder.InputOffset() + int64(len(line))
+	if err := p.decoder.Decode(m); err != nil || p.decoder.InputOffset() < end {
 		return explain(line, err)
 	}
 	f, known := forms[m.Do]

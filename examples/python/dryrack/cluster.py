@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,14 +20,15 @@ class Cluster(Picture):
     """
 
     def __init__(self, link: Link, *, name: str = "", oracle: bool = False, timeout_s: float | None = None) -> None:
-        link.send(do="hello", protocol=PROTOCOL, name=name, oracle=oracle, timeout_s=timeout_s)
-        super().__init__(link.receive())
-        self._link, self._oracle, self._turn = link, oracle, 0
+        link.send("hello", _members(protocol=PROTOCOL, name=name, oracle=oracle, timeout_s=timeout_s))
+        super().__init__(link)
+        self._oracle, self._turn = oracle, 0
 
     def advance(self) -> bool:
         """End this turn and wait for the next. False means that the run is over. dryrack.run calls it."""
         if self._turn:
-            self._link.send(do="done", turn=self._turn)
+            self._link.send("done", f',"turn":{self._turn}')
+        self._catch_up()
         message = self._link.receive()
         if message["type"] == "end":
             self.now_ns = message["now_ns"]
@@ -38,9 +41,11 @@ class Cluster(Picture):
 
     def try_start(self, job: Job, *, gpus: int | None = None) -> bool:
         """Start job where the run's placement chooses, if it fits."""
-        if gpus is None and job.state == "PENDING" and job.demand not in self._fits:
-            return False
-        self._act(job, do="try_start", gpus=gpus)
+        if gpus is not None or job.state != "PENDING":
+            self._act("try_start", job, _size(gpus))
+        elif self.fits(job):
+            self._link.send("start", f',"job":{job.number}')
+            self._presume_started(job)
         return job.state == "RUNNING"
 
     def start(
@@ -55,7 +60,10 @@ class Cluster(Picture):
 
         nodes names one for each node of job.parts, or one for each of job.units, with repeats.
         """
-        self._act(job, do="start", shares=shares, nodes=_numbers(nodes), gpus=gpus)
+        if shares is None and nodes is None and gpus is None and self.fits(job):
+            self.try_start(job)
+        else:
+            self._act("start", job, _where(shares, nodes) + _size(gpus))
 
     def resize(
         self,
@@ -66,69 +74,70 @@ class Cluster(Picture):
         gpus: int | None = None,
     ) -> None:
         """Move a running job, as start would place it with its own shares free. That costs a restart."""
-        self._act(job, do="resize", shares=shares, nodes=_numbers(nodes), gpus=gpus)
+        self._act("resize", job, _where(shares, nodes) + _size(gpus))
 
     def preempt(self, job: Job) -> None:
         """Return a running job to its place in the queue. It keeps its progress."""
-        self._act(job, do="preempt")
+        self._act("preempt", job)
 
     def requeue(self, job: Job) -> None:
         """Return a running job to the back of the queue. It starts again from nothing."""
-        self._act(job, do="requeue")
+        self._act("requeue", job)
 
     def kill(self, job: Job) -> None:
         """End a running job for good."""
-        self._act(job, do="kill")
+        self._act("kill", job)
 
     def reject(self, job: Job, why: str) -> None:
         """Remove a waiting job for good."""
-        self._act(job, do="reject", text=why)
+        self._act("reject", job, _members(text=why))
 
     def wait(self, job: Job, reason: Reason) -> None:
         """Say why job waits, until another reason is given. The default is Priority."""
-        self._link.send(do="wait", job=job.number, reason=reason)
+        self._link.send("wait", f',"job":{job.number},"reason":{json.dumps(reason)}')
 
     def reserve(self, job: Job, at_ns: int, shares: Sequence[Share] | None = None) -> None:
         """Publish when job is planned to start, or with NEVER withdraw that. It binds nobody."""
-        self._link.send(do="reserve", job=job.number, at_ns=_time(at_ns), shares=shares)
+        self._link.send("reserve", f',"job":{job.number},"at_ns":{_time(at_ns)}{_where(shares)}')
 
     def wake_at(self, at_ns: int) -> None:
         """Ask for a turn at a later time."""
-        self._link.send(do="wake", at_ns=_time(at_ns))
+        self._link.send("wake", f',"at_ns":{_time(at_ns)}')
 
     def report(self, text: str) -> None:
         """Add a line to the run's summary."""
-        self._link.send(do="report", text=text)
+        self._link.send("report", _members(text=text))
         self._link.flush()
 
     # Questions.
 
     def place(self, job: Job, *views: View, gpus: int | None = None) -> list[Share] | None:
         """Where the run's placement would put job, or None if it would not fit."""
-        shares: list[Share] | None = self._ask(do="place", job=job.number, views=_views(views), gpus=gpus)
+        shares: list[Share] | None = self._ask("place", f',"job":{job.number}{_views(views)}{_size(gpus)}')
         return shares
 
     def room(self, job: Job, *views: View, gpus: int | None = None) -> list[int]:
         """How many of job.units each node could hold, heeding the job's partition and GPU types."""
-        room: list[int] = self._ask(do="room", job=job.number, views=_views(views), gpus=gpus)
+        room: list[int] = self._ask("room", f',"job":{job.number}{_views(views)}{_size(gpus)}')
         return room
 
     def free_nodes(self, *views: View) -> list[FreeNode]:
         """What is free on each node."""
-        nodes: list[FreeNode] = self._ask(do="free", views=_views(views))
+        nodes: list[FreeNode] = self._ask("free", _views(views))
         return nodes
 
     def earliest(self, job: Job, *, gpus: int | None = None) -> Opening | None:
         """When job first fits if running jobs end at their limits, or None if the nodes that are up never hold it."""
-        opening = self._ask(do="earliest", job=job.number, gpus=gpus)
+        opening = self._ask("earliest", f',"job":{job.number}{_size(gpus)}')
         return Opening(opening["at_ns"], resources(opening["free"])) if opening else None
 
     def speed(self, job: Job, shares: Sequence[Share]) -> float:
         """The rate at which job would work on shares, with nothing else running. Its recorded pace is 1."""
-        return float(self._ask(do="speed", job=job.number, shares=shares))
+        return float(self._ask("speed", f',"job":{job.number}{_where(shares)}'))
 
     def ran_ns(self, job: Job) -> int:
         """How long job has held resources so far."""
+        self._catch_up()
         ran: int = job._status["ran_ns"]
         return ran + self.now_ns - job._as_of_ns if job.state == "RUNNING" else ran
 
@@ -143,38 +152,54 @@ class Cluster(Picture):
         return self._progress(job, "remaining_ns")
 
     def _progress(self, job: Job, key: str) -> int:
+        self._catch_up()
         if job.state not in ("PENDING", "RUNNING"):
             raise ValueError(f"{job} has ended")
         if job.state == "RUNNING" and job._as_of_ns != self.now_ns:
-            self._act(job, do="look")
+            self._act("look", job)
         value: int = job._status[key]
         return value
 
-    def _act(self, job: Job, **message: object) -> None:
-        self._link.send(**{key: value for key, value in message.items() if value is not None}, job=job.number)
-        reply = self._link.receive()
-        self._update(reply["status"])
-        self._stand(reply)
+    def _act(self, do: str, job: Job, members: str = "") -> None:
+        self._link.send(do, f',"job":{job.number}{members}')
+        self._catch_up()
+        self._read_status()
 
-    def _ask(self, **message: object) -> Any:
-        self._link.send(**message)
+    def _ask(self, do: str, members: str) -> Any:
+        self._link.send(do, members)
+        self._catch_up()
         return self._link.receive()["value"]
+
+
+# These write members of a JSON object, each after a comma.
+
+_encode = json.JSONEncoder(separators=(",", ":"), default=operator.index).encode  # index takes numpy's integers
+
+
+def _members(**values: object) -> str:
+    return "".join(f',"{key}":{_encode(value)}' for key, value in values.items() if value is not None)
+
+
+def _size(gpus: int | None) -> str:
+    return "" if gpus is None else f',"gpus":{operator.index(gpus)}'
+
+
+def _where(shares: Sequence[Share] | None, nodes: Sequence[int] | None = None) -> str:
+    text = "" if shares is None else f',"shares":{_encode(shares)}'
+    return text if nodes is None else f'{text},"nodes":{_encode(list(nodes))}'
+
+
+def _views(views: Sequence[View]) -> str:
+    objects = []
+    for at_ns, without, taken in views:
+        text = "" if at_ns is None else f',"at_ns":{_time(at_ns)}'
+        if without:
+            text += f',"without":{[job.number for job in without]}'
+        if taken:
+            text += f',"taken":{_encode(taken)}'
+        objects.append(f"{{{text[1:]}}}")
+    return f',"views":[{",".join(objects)}]' if views else ""
 
 
 def _time(at_ns: int) -> int:
     return min(int(at_ns), NEVER)
-
-
-def _numbers(nodes: Sequence[int] | None) -> list[int] | None:
-    return None if nodes is None else [int(node) for node in nodes]  # JSON does not know numpy's integers
-
-
-def _views(views: Sequence[View]) -> list[dict[str, object]]:
-    return [
-        {
-            "at_ns": None if view.at_ns is None else _time(view.at_ns),
-            "without": [job.number for job in view.without],
-            "taken": view.taken,
-        }
-        for view in views
-    ]

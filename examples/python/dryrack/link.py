@@ -7,7 +7,6 @@ from typing import IO, Any
 
 PROTOCOL = 1
 
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _decode = json.JSONDecoder().raw_decode
 
 
@@ -22,8 +21,9 @@ class Link:
         self._reader, self._writer = reader, writer
         self._unsent: list[str] = []
 
-    def send(self, **message: object) -> None:
-        self._unsent.append(_encode(message) + "\n")
+    def send(self, do: str, members: str) -> None:
+        """members is JSON text already: json.dumps would take longer than the rest of most turns."""
+        self._unsent.append(f'{{"do":"{do}"{members}}}\n')
 
     def flush(self) -> None:
         text, self._unsent = "".join(self._unsent), []
@@ -34,7 +34,8 @@ class Link:
             raise Error("dryrack has ended") from None
 
     def receive(self) -> dict[str, Any]:
-        self.flush()
+        if self._unsent:
+            self.flush()
         line = self._reader.readline()
         if not line.startswith(b'{"'):
             raise Error("dryrack has ended")

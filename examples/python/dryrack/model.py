@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, TypedDict
 
 SECOND = 1_000_000_000
@@ -94,33 +94,52 @@ class Training(TypedDict, total=False):
 class Job:
     """A job. The cluster keeps it up to date, and a policy must not change it."""
 
-    def __init__(self, number: int, about: dict[str, Any]) -> None:
-        self.number = number  # in order of arrival
-        self.id: str = about["id"]  # as in the trace
-        self.user: str = about["user"]
-        self.account: str = about.get("account", "")
-        self.name: str = about.get("name", "")
-        self.qos: str = about.get("qos", "")
-        self.nice: int = about.get("nice", 0)
-        self.partition: str = about.get("partition", "")
-        self.gpu_type: str = about.get("gpu_type", "")
-        self.submit_ns: int = about["submit_ns"]
-        self.training: Training = about.get("training", {})
-        self.demand: int = about["demand"]  # jobs with the same number ask for the same, and fit alike
-        self.needs = resources(about["needs"])  # what the cluster ignores is 0
-        self.parts: list[Part] = about["parts"]  # the job cut over the nodes it asked for, or the fewest
-        self.units: int = about["units"]  # its smallest pieces: GPUs, or CPUs if it has none
+    number: int  # in order of arrival
+    id: str  # as in the trace
+    user: str
+    account: str = ""
+    name: str = ""
+    qos: str = ""
+    nice: int = 0
+    partition: str = ""
+    gpu_type: str = ""
+    submit_ns: int
+    training: Training
+    demand: int  # jobs with the same number ask for the same, and fit alike
+    needs: Resources  # what the cluster ignores is 0
+    parts: list[Part]  # the job cut over the nodes that it asked for, or else over the fewest
+    units: int  # its smallest pieces: GPUs, or CPUs if it has none
 
-        self.state: State = "PENDING"
-        self.rank = 0  # its place in the queue
-        self.limit_ns = NEVER
-        # Of its present or latest period of running:
-        self.start_ns = NEVER
-        self.due_ns = NEVER  # when it reaches its limit
-        self.shares: list[Share] = []
+    state: State = "PENDING"
+    rank: int  # its place in the queue
+    limit_ns: int
 
-        self._status: dict[str, Any] = {}
-        self._as_of_ns = 0
+    _status: dict[str, Any]  # the latest, with when it came
+    _as_of_ns: int
+    _period: dict[str, Any] | None = None  # the latest status in which it ran
+
+    def __init__(self, number: int, about: dict[str, Any], catch_up: Callable[[], None]) -> None:
+        self.__dict__ = about
+        self.number, self.needs, self._catch_up = number, resources(about["needs"]), catch_up
+        self.training = about.get("training", {})
+
+    @property
+    def start_ns(self) -> int:
+        """When it last started, or NEVER."""
+        self._catch_up()
+        return int(self._period["start_ns"]) if self._period else NEVER
+
+    @property
+    def due_ns(self) -> int:
+        """When its latest period of running reaches its limit, or NEVER."""
+        self._catch_up()
+        return int(self._period["due_ns"]) if self._period else NEVER
+
+    @property
+    def shares(self) -> list[Share]:
+        """What it holds, or last held."""
+        self._catch_up()
+        return list(self._period["shares"]) if self._period else []
 
     @property
     def gpus(self) -> float:

@@ -6,13 +6,15 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Any
 
+from .link import Link
 from .model import Job, Node, Resources, resources
 
 
 class Picture:
     """What dryrack has said so far."""
 
-    def __init__(self, cluster: dict[str, Any]) -> None:
+    def __init__(self, link: Link) -> None:
+        self._link, cluster = link, link.receive()
         self.nodes: list[Node] = cluster["nodes"]
         self.partitions: dict[str, list[int]] = cluster["partitions"]
         self.seed: int = cluster["seed"]  # derive every random choice from it
@@ -20,7 +22,6 @@ class Picture:
         self.restart_cost_ns: int = cluster["restart_cost_ns"]
 
         self.now_ns = 0
-        self.free = Resources(0, 0, 0)
         self.down: list[int] = []  # the numbers of the nodes that take no jobs
         # What happened at this instant. A job that was requeued has both ended and arrived.
         self.arrived: list[Job] = []
@@ -32,6 +33,16 @@ class Picture:
         self._ranks: list[int] = []
         self._running: dict[int, Job] = {}
         self._fits: set[int] = set()
+        self._free: dict[str, int] = {}
+        # The reply to a start that cannot fail is read only when needed, which spares a switch of processes.
+        # Until then _fits may have too many demands, but never too few.
+        self._behind = False
+
+    @property
+    def free(self) -> Resources:
+        """All that is free."""
+        self._catch_up()
+        return resources(self._free)
 
     @property
     def pending(self) -> list[Job]:
@@ -62,36 +73,51 @@ class Picture:
 
     def fits(self, job: Job) -> bool:
         """Whether job is waiting and could start now."""
+        if self._behind and job.demand in self._fits and job.state == "PENDING":
+            self._catch_up()
         return job.demand in self._fits and job.state == "PENDING"
 
     def fitting(self) -> Iterator[Job]:
         """Yield, in queue order, each waiting job that fits when its turn comes. Any act is allowed meanwhile."""
-        for job in self.pending if self._fits else ():
-            if job.demand in self._fits and job.state == "PENDING":
+        for job in self._queue.copy() if self._fits else ():
+            if job.demand in self._fits and self.fits(job):
                 yield job
-                if not self._fits:
-                    return
+            elif not self._fits:
+                return
 
     def _begin_turn(self, turn: dict[str, Any]) -> None:
-        self.now_ns = turn["now_ns"]
-        self.ended = [self._update(status) for status in turn.get("ended", ())]
-        self.withdrawn = [self._update(status) for status in turn.get("withdrawn", ())]
-        self.arrived = [self._update(status) for status in turn.get("arrived", ())]
+        self.now_ns, self._free, self._fits = turn["now_ns"], turn["free"], set(turn["fits"])
+        self.ended = list(map(self._update, turn["ended"])) if "ended" in turn else []
+        self.withdrawn = list(map(self._update, turn["withdrawn"])) if "withdrawn" in turn else []
+        self.arrived = list(map(self._update, turn["arrived"])) if "arrived" in turn else []
         for status in turn.get("running", ()):
             self._update(status)
         self.down = turn.get("down", self.down)
-        self._stand(turn)
 
-    def _stand(self, message: dict[str, Any]) -> None:
-        self.free, self._fits = resources(message["free"]), set(message["fits"])
+    def _catch_up(self) -> None:
+        if self._behind:
+            self._behind = False
+            self._read_status()
+
+    def _read_status(self) -> None:
+        reply = self._link.receive()
+        self._update(reply["status"])
+        self._free, self._fits = reply["free"], set(reply["fits"])
+
+    def _presume_started(self, job: Job) -> None:
+        self._dequeue(job)
+        job.state, self._running[job.number], self._behind = "RUNNING", job, True
+
+    def _dequeue(self, job: Job) -> None:
+        at = bisect_left(self._ranks, job.rank)
+        del self._queue[at], self._ranks[at]
 
     def _update(self, status: dict[str, Any]) -> Job:
         number, state = status["job"], status["state"]
         if "new" in status:
-            job = self._jobs[number] = Job(number, status["new"])
+            job = self._jobs[number] = Job(number, status["new"], self._catch_up)
         elif (job := self._jobs[number]).state == "PENDING":
-            at = bisect_left(self._ranks, job.rank)
-            del self._queue[at], self._ranks[at]
+            self._dequeue(job)
         elif state != "RUNNING":
             del self._running[number]
         job.state, job.rank, job.limit_ns = state, status["rank"], status["limit_ns"]
@@ -101,8 +127,7 @@ class Picture:
             self._queue.insert(at, job)
             self._ranks.insert(at, job.rank)
         elif state == "RUNNING":
-            job.start_ns, job.due_ns, job.shares = status["start_ns"], status["due_ns"], status["shares"]
-            self._running[number] = job
+            self._running[number], job._period = job, status
         else:
             del self._jobs[number]
         return job

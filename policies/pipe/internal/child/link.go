@@ -38,6 +38,7 @@ type Link struct {
 	cancel  context.CancelCauseFunc
 	in      io.WriteCloser
 	out     io.ReadCloser
+	unsent  *bufio.Writer
 	lines   *bufio.Scanner
 	tooLong bool
 	process *process // nil for Parent
@@ -72,11 +73,21 @@ func Open(ctx context.Context, command string, echo io.Writer) (l *Link, err err
 		l.in, l.out = keptOpen{os.Stdout}, out
 	}
 	l.ctx, l.cancel = context.WithCancelCause(ctx)
-	l.lines = bufio.NewScanner(l.out)
+	l.unsent = bufio.NewWriterSize(l.in, 64<<10)
+	l.lines = bufio.NewScanner(flushFirst{l})
 	l.lines.Buffer(make([]byte, 64<<10), 2*longestLine)
 	l.lines.Split(l.split)
 	go l.watch()
 	return l, nil
+}
+
+// flushFirst holds back what we have to say until we would have to wait. A switch
+// between the processes costs more than the messages do, and this saves a third of them.
+type flushFirst struct{ *Link }
+
+func (f flushFirst) Read(p []byte) (int, error) {
+	_ = f.unsent.Flush() // as in Write
+	return f.out.Read(p)
 }
 
 type keptOpen struct{ io.Writer }
@@ -133,7 +144,7 @@ func (l *Link) End() { l.turns.Add(1) }
 
 // Write sends p. A failure is left for Receive to find, since what the program said before it went is the better account.
 func (l *Link) Write(p []byte) (int, error) {
-	_, _ = l.in.Write(p)
+	_, _ = l.unsent.Write(p)
 	return len(p), nil
 }
 
@@ -155,7 +166,7 @@ func (l *Link) Receive() ([]byte, error) {
 }
 
 // HangUp closes the program's input.
-func (l *Link) HangUp() { _ = l.in.Close() }
+func (l *Link) HangUp() { _, _ = l.unsent.Flush(), l.in.Close() }
 
 // Exit hangs up and gives the program a moment to exit. It returns how it did, or nil if it has not.
 func (l *Link) Exit() *os.ProcessState {
