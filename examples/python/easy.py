@@ -26,12 +26,12 @@ def backfill(c: Cluster, head: Job) -> None:
         # With no shadow time head needs nodes that are down, and has no promise to keep.
         if shadow is None or job.limit_ns <= min(shadow.at_ns - c.now_ns, NEVER - 1):
             c.start(job)
+            hopeless.clear()
         elif job.demand not in hopeless and (shares := beside(c, job, head, shadow)):
             c.start(job, shares)
+            shadow, hopeless = None, set()
         else:
             hopeless.add(job.demand)
-            continue
-        shadow, hopeless = None, set()
 
 
 def schedule(c: Cluster) -> None:
@@ -45,4 +45,4 @@ def schedule(c: Cluster) -> None:
 
 
 if __name__ == "__main__":
-    dryrack.run(schedule, name="easy")
+    dryrack.run(schedule, name="easy", only_if_fits=True)

@@ -27,7 +27,10 @@ func (p *Policy) answer(m *request) (reply any, err error) {
 	case "report":
 		return nil, p.report(*m.Text)
 	case "wake":
-		p.c.WakeAt(*m.At)
+		if !p.wakeUps[*m.At] {
+			p.c.WakeAt(*m.At)
+			p.wakeUps[*m.At] = true
+		}
 		return nil, nil
 	case "wait":
 		return nil, p.wait(e, *m.Reason)

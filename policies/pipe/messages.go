@@ -70,8 +70,9 @@ func describeCluster(c *sim.Cluster) clusterMessage {
 
 // standing closes every message after which something else may be free.
 type standing struct {
-	Free amounts `json:"free"`
-	Fits []int   `json:"fits"`
+	Free   amounts  `json:"free"`
+	Fits   []int    `json:"fits"`
+	Shadow *opening `json:"head_earliest,omitempty"`
 }
 
 type turnMessage struct {
@@ -79,15 +80,12 @@ type turnMessage struct {
 	Turn      int         `json:"turn"`
 	Now       models.Time `json:"now_ns"`
 	Ended     []status    `json:"ended,omitempty"`
-	Withdrawn []status    `json:"withdrawn,omitempty"`
 	Arrived   []status    `json:"arrived,omitempty"`
+	Withdrawn []status    `json:"withdrawn,omitempty"`
 	Running   []status    `json:"running,omitempty"`
 	Down      []int       `json:"down,omitzero"`
 	standing
 }
-
-// quiet reports whether the turn is only a wake-up.
-func (m *turnMessage) quiet() bool { return len(m.Ended)+len(m.Withdrawn)+len(m.Arrived) == 0 }
 
 // status is all about a job that can change.
 type status struct {

@@ -41,10 +41,12 @@ type Policy struct {
 	parser  parser
 	line    []byte // the message in hand, if any
 
-	name    string
-	oracle  bool
-	reports []string
-	turn    int
+	name   string
+	oracle bool
+	// onlyIfFits spares the program the turns at which it could start nothing.
+	onlyIfFits bool
+	reports    []string
+	turn       int
 	roster
 	planner
 	stall stall
@@ -79,7 +81,7 @@ func (p *Policy) Schedule(c *sim.Cluster) {
 		p.c = c
 		err = p.greet()
 	}
-	if err == nil {
+	if err == nil && p.gather() {
 		err = p.takeTurn()
 	}
 	if err != nil {
@@ -109,7 +111,7 @@ func (p *Policy) greet() (err error) {
 	case m.Timeout != nil && !p.timeoutFixed:
 		p.link.SetTimeout(time.Duration(min(*m.Timeout, 1e9) * float64(time.Second)))
 	}
-	p.name, p.oracle = clip(or(m.Name, ""), 60), or(m.Oracle, false)
+	p.name, p.oracle, p.onlyIfFits = clip(or(m.Name, ""), 60), or(m.Oracle, false), or(m.OnlyIfFits, false)
 	p.c.Declare()
 	return p.encoder.Encode(describeCluster(p.c))
 }
@@ -118,10 +120,13 @@ func (p *Policy) takeTurn() error {
 	p.turn++
 	p.link.Begin()
 	defer p.link.End()
-	news := p.news()
+	news := &p.news
+	news.Type, news.Turn, news.Now = "turn", p.turn, p.c.Now()
 	if err := p.encoder.Encode(news); err != nil {
 		return err
 	}
+	quiet := len(news.Ended)+len(news.Withdrawn)+len(news.Arrived) == 0
+	*news = turnMessage{Ended: news.Ended[:0], Arrived: news.Arrived[:0]}
 	most := mostMessages + mostMessagesPerJob*len(p.jobs)
 	for range most {
 		var m request
@@ -132,7 +137,7 @@ func (p *Policy) takeTurn() error {
 			return fmt.Errorf("ended turn %d during turn %d: read each turn, and end it once", *m.Turn, p.turn)
 		} else if m.Do == "done" {
 			p.line = nil
-			return p.stall.check(p.c, len(p.running) > 0, news.quiet())
+			return p.stall.check(p.c, len(p.running) > 0, quiet)
 		}
 		if err := p.serve(&m); err != nil {
 			return err

@@ -15,6 +15,8 @@ type planner struct {
 	later *sim.Pool
 	gone  int
 	fresh bool
+	// backfills says that the program has asked when the head of the queue fits. It is then told unasked, which spares a third of its waits for us.
+	backfills bool
 	// common and other are scratch.
 	common, other *sim.Pool
 }
@@ -48,6 +50,7 @@ func (p *Policy) ask(m *request, e *entry) (any, error) {
 	case m.Do == "place":
 		return sharesOf(p.c.Place(d, free)), nil
 	}
+	p.backfills = p.backfills || e.Job == p.c.Head()
 	return p.earliest(d), nil
 }
 

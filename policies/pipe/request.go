@@ -16,20 +16,21 @@ import (
 
 // request is any message from the program. A key that is null counts as absent.
 type request struct {
-	Do       string       `json:"do"`
-	Protocol *int         `json:"protocol"`
-	Name     *string      `json:"name"`
-	Oracle   *bool        `json:"oracle"`
-	Timeout  *float64     `json:"timeout_s"`
-	Turn     *int         `json:"turn"`
-	Job      *int         `json:"job"`
-	GPUs     *int         `json:"gpus"`
-	Nodes    []int        `json:"nodes"`
-	Shares   []share      `json:"shares"`
-	Views    []view       `json:"views"`
-	At       *models.Time `json:"at_ns"`
-	Reason   *string      `json:"reason"`
-	Text     *string      `json:"text"`
+	Do         string       `json:"do"`
+	Protocol   *int         `json:"protocol"`
+	Name       *string      `json:"name"`
+	Oracle     *bool        `json:"oracle"`
+	OnlyIfFits *bool        `json:"only_if_fits"`
+	Timeout    *float64     `json:"timeout_s"`
+	Turn       *int         `json:"turn"`
+	Job        *int         `json:"job"`
+	GPUs       *int         `json:"gpus"`
+	Nodes      []int        `json:"nodes"`
+	Shares     []share      `json:"shares"`
+	Views      []view       `json:"views"`
+	At         *models.Time `json:"at_ns"`
+	Reason     *string      `json:"reason"`
+	Text       *string      `json:"text"`
 }
 
 // view is what would be free at a later time, or with some jobs stopped or some shares taken.
@@ -45,7 +46,7 @@ type form struct{ must, may []string }
 var forms = func() map[string]form {
 	f := func(must, may string) form { return form{strings.Fields(must), strings.Fields(may)} }
 	return map[string]form{
-		"hello": f("protocol", "name oracle timeout_s"), "done": f("turn", ""), "report": f("text", ""), "bye": f("", ""),
+		"hello": f("protocol", "name oracle only_if_fits timeout_s"), "done": f("turn", ""), "report": f("text", ""), "bye": f("", ""),
 		"try_start": f("job", "gpus"), "start": f("job", "gpus nodes shares"), "resize": f("job", "gpus nodes shares"),
 		"preempt": f("job", ""), "requeue": f("job", ""), "kill": f("job", ""), "reject": f("job text", ""),
 		"wait": f("job reason", ""), "reserve": f("job at_ns", "shares"), "wake": f("at_ns", ""),

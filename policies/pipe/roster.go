@@ -13,6 +13,9 @@ type roster struct {
 	jobs    map[int]*entry
 	running []*entry
 	demands map[*sim.Demand]*demandEntry
+	// news is what it has yet to be told, and wakeUps are the turns that it has asked for.
+	news    turnMessage
+	wakeUps map[models.Time]bool
 	// ranks and demandNumbers count those given out.
 	ranks, demandNumbers int
 }
@@ -28,7 +31,7 @@ type entry struct {
 type demandEntry struct{ number, jobs int }
 
 func newRoster() roster {
-	return roster{jobs: map[int]*entry{}, demands: map[*sim.Demand]*demandEntry{}}
+	return roster{jobs: map[int]*entry{}, demands: map[*sim.Demand]*demandEntry{}, wakeUps: map[models.Time]bool{}}
 }
 
 func (r *roster) job(number int) (*entry, error) {
@@ -43,24 +46,13 @@ func (r *roster) toBack(e *entry) {
 	r.ranks++
 }
 
-// news returns what has happened since the last turn.
-func (p *Policy) news() *turnMessage {
-	c := p.c
-	m := &turnMessage{Type: "turn", Turn: p.turn, Now: c.Now()}
+// gather adds what has happened at this instant to the news, and reports whether it is time to tell them.
+func (p *Policy) gather() bool {
+	c, m := p.c, &p.news
 	p.forgetPlans()
-	m.Ended, m.Withdrawn = p.statuses(c.Ended()), p.statuses(c.Withdrawn())
+	m.Ended, m.Withdrawn = p.appendStatuses(m.Ended, c.Ended()), p.appendStatuses(m.Withdrawn, c.Withdrawn())
 	for _, j := range c.Arrived() {
 		m.Arrived = append(m.Arrived, p.welcome(j))
-	}
-	if p.turn == 1 { // a replay may begin with jobs running
-		for _, j := range c.Running() {
-			m.Running = append(m.Running, p.welcome(j))
-		}
-	}
-	for _, e := range p.running {
-		if e.Due() != e.due {
-			m.Running = append(m.Running, p.status(e))
-		}
 	}
 	if c.Upset() {
 		m.Down = []int{}
@@ -70,12 +62,30 @@ func (p *Policy) news() *turnMessage {
 			}
 		}
 	}
+	if p.onlyIfFits && p.turn > 0 && !p.wakeUps[c.Now()] && !slices.ContainsFunc(c.Demands(), p.canStart) {
+		return false
+	}
+	delete(p.wakeUps, c.Now())
+	if p.turn == 0 { // a replay may begin with jobs running
+		for _, j := range c.Running() {
+			m.Running = append(m.Running, p.welcome(j))
+		}
+	}
+	for _, e := range p.running {
+		if e.Due() != e.due {
+			m.Running = append(m.Running, p.status(e))
+		}
+	}
 	m.standing = p.standing()
-	return m
+	return true
 }
 
-// statuses leaves out the jobs that the program never heard of, such as one cancelled while it was held.
-func (p *Policy) statuses(jobs []*sim.Job) (list []status) {
+func (p *Policy) canStart(d *sim.Demand) bool {
+	return p.c.Fits(d) && p.c.Next(d, nil, models.Unlimited) != nil
+}
+
+// appendStatuses leaves out the jobs that the program never heard of, such as one cancelled while it was held.
+func (p *Policy) appendStatuses(list []status, jobs []*sim.Job) []status {
 	for _, j := range jobs {
 		if e := p.jobs[j.Index()]; e != nil {
 			list = append(list, p.status(e))
@@ -131,9 +141,12 @@ func (p *Policy) status(e *entry) status {
 func (p *Policy) standing() standing {
 	s := standing{Free: amounts(p.c.Free().Total()), Fits: []int{}}
 	for _, d := range p.c.Demands() {
-		if p.c.Fits(d) && p.c.Next(d, nil, models.Unlimited) != nil {
+		if p.canStart(d) {
 			s.Fits = append(s.Fits, p.demands[d].number)
 		}
+	}
+	if head := p.c.Head(); p.backfills && len(s.Fits) > 0 && !p.c.Fits(head.Demand()) {
+		s.Shadow = p.earliest(head.Demand())
 	}
 	return s
 }

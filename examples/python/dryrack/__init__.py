@@ -38,13 +38,20 @@ __all__ = [
 
 
 def run(
-    schedule: Callable[[Cluster], object], *, name: str = "", oracle: bool = False, timeout_s: float | None = None
+    schedule: Callable[[Cluster], object],
+    *,
+    name: str = "",
+    oracle: bool = False,
+    only_if_fits: bool = False,
+    timeout_s: float | None = None,
 ) -> Cluster:
     """Call schedule at each instant at which something happened, until the run ends.
 
-    An oracle may ask for true run times, and its results are marked. timeout_s is how long one call
-    may take on the wall clock; 0 is for ever. Whatever the program prints goes to standard error.
-    The cluster that is returned can still take a report.
+    oracle: the policy may ask for true run times, and its results are marked.
+    only_if_fits: skip the calls at which no waiting job fits. It is faster, for a policy that only starts jobs.
+    timeout_s: how long one call may take on the wall clock; 0 is for ever.
+
+    Whatever the program prints goes to standard error. The cluster that is returned can still take a report.
     """
     if sys.stdin.isatty():
         sys.exit(f"This is a policy, which dryrack starts: dryrack run --policy 'exec:python3 {sys.argv[0]}'")
@@ -55,7 +62,7 @@ def run(
     sys.stdout = sys.stderr
     with open(os.devnull, "rb") as nothing:
         os.dup2(nothing.fileno(), 0)
-    cluster = Cluster(Link(reader, writer), name=name, oracle=oracle, timeout_s=timeout_s)
+    cluster = Cluster(Link(reader, writer), name=name, oracle=oracle, only_if_fits=only_if_fits, timeout_s=timeout_s)
     while cluster.advance():
         schedule(cluster)
     return cluster

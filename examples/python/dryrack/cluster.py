@@ -19,8 +19,17 @@ class Cluster(Picture):
     it goes by what is free in all of them, and without any by what is free now.
     """
 
-    def __init__(self, link: Link, *, name: str = "", oracle: bool = False, timeout_s: float | None = None) -> None:
-        link.send("hello", _members(protocol=PROTOCOL, name=name, oracle=oracle, timeout_s=timeout_s))
+    def __init__(
+        self,
+        link: Link,
+        *,
+        name: str = "",
+        oracle: bool = False,
+        only_if_fits: bool = False,
+        timeout_s: float | None = None,
+    ) -> None:
+        greeting = _members(protocol=PROTOCOL, name=name, oracle=oracle, only_if_fits=only_if_fits, timeout_s=timeout_s)
+        link.send("hello", greeting)
         super().__init__(link)
         self._oracle, self._turn = oracle, 0
 
@@ -128,7 +137,9 @@ class Cluster(Picture):
 
     def earliest(self, job: Job, *, gpus: int | None = None) -> Opening | None:
         """When job first fits if running jobs end at their limits, or None if the nodes that are up never hold it."""
-        opening = self._ask("earliest", f',"job":{job.number}{_size(gpus)}')
+        self._catch_up()
+        opening = self._latest.get("head_earliest") if job is self.head and gpus is None else None
+        opening = opening or self._ask("earliest", f',"job":{job.number}{_size(gpus)}')
         return Opening(opening["at_ns"], resources(opening["free"])) if opening else None
 
     def speed(self, job: Job, shares: Sequence[Share]) -> float:

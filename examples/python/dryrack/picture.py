@@ -23,7 +23,7 @@ class Picture:
 
         self.now_ns = 0
         self.down: list[int] = []  # the numbers of the nodes that take no jobs
-        # What happened at this instant. A job that was requeued has both ended and arrived.
+        # What happened since the last turn. A job that was requeued has both ended and arrived.
         self.arrived: list[Job] = []
         self.ended: list[Job] = []
         self.withdrawn: list[Job] = []
@@ -33,7 +33,7 @@ class Picture:
         self._ranks: list[int] = []
         self._running: dict[int, Job] = {}
         self._fits: set[int] = set()
-        self._free: dict[str, int] = {}
+        self._latest: dict[str, Any] = {}  # the last turn or status
         # The reply to a start that cannot fail is read only when needed, which spares a switch of processes.
         # Until then _fits may have too many demands, but never too few.
         self._behind = False
@@ -42,7 +42,7 @@ class Picture:
     def free(self) -> Resources:
         """All that is free."""
         self._catch_up()
-        return resources(self._free)
+        return resources(self._latest["free"])
 
     @property
     def pending(self) -> list[Job]:
@@ -86,10 +86,10 @@ class Picture:
                 return
 
     def _begin_turn(self, turn: dict[str, Any]) -> None:
-        self.now_ns, self._free, self._fits = turn["now_ns"], turn["free"], set(turn["fits"])
+        self.now_ns, self._latest, self._fits = turn["now_ns"], turn, set(turn["fits"])
         self.ended = list(map(self._update, turn["ended"])) if "ended" in turn else []
-        self.withdrawn = list(map(self._update, turn["withdrawn"])) if "withdrawn" in turn else []
         self.arrived = list(map(self._update, turn["arrived"])) if "arrived" in turn else []
+        self.withdrawn = list(map(self._update, turn["withdrawn"])) if "withdrawn" in turn else []
         for status in turn.get("running", ()):
             self._update(status)
         self.down = turn.get("down", self.down)
@@ -102,7 +102,7 @@ class Picture:
     def _read_status(self) -> None:
         reply = self._link.receive()
         self._update(reply["status"])
-        self._free, self._fits = reply["free"], set(reply["fits"])
+        self._latest, self._fits = reply, set(reply["fits"])
 
     def _presume_started(self, job: Job) -> None:
         self._dequeue(job)

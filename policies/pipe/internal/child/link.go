@@ -37,7 +37,7 @@ type Link struct {
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	in      io.WriteCloser
-	out     io.ReadCloser
+	out     *os.File
 	unsent  *bufio.Writer
 	lines   *bufio.Scanner
 	tooLong bool
@@ -64,13 +64,7 @@ func Open(ctx context.Context, command string, echo io.Writer) (l *Link, err err
 	case parentTaken.Swap(true):
 		return nil, errors.New("standard input and output can serve only one run: use dryrack run")
 	default:
-		// A read of standard input cannot be interrupted, and one of this pipe can.
-		out, copied := io.Pipe()
-		go func() {
-			_, err := io.Copy(copied, os.Stdin)
-			copied.CloseWithError(err)
-		}()
-		l.in, l.out = keptOpen{os.Stdout}, out
+		l.in, l.out = keptOpen{os.Stdout}, os.Stdin
 	}
 	l.ctx, l.cancel = context.WithCancelCause(ctx)
 	l.unsent = bufio.NewWriterSize(l.in, 64<<10)
@@ -87,6 +81,9 @@ type flushFirst struct{ *Link }
 
 func (f flushFirst) Read(p []byte) (int, error) {
 	_ = f.unsent.Flush() // as in Write
+	if err := awaitInput(f.ctx, f.out); err != nil {
+		return 0, err
+	}
 	return f.out.Read(p)
 }
 
@@ -112,7 +109,6 @@ func (l *Link) watch() {
 	for {
 		select {
 		case <-l.ctx.Done():
-			_ = l.out.Close() // to end a read or a write that is under way
 			if l.process != nil {
 				l.process.stop()
 			}
@@ -137,7 +133,7 @@ func (l *Link) watch() {
 func (l *Link) SetTimeout(d time.Duration) { l.timeout.Store(int64(d)) }
 
 // Begin puts the program on the clock.
-func (l *Link) Begin() { l.turns.Store((l.turns.Load() + 1) | 1) }
+func (l *Link) Begin() { l.turns.Add(1) }
 
 // End takes it off.
 func (l *Link) End() { l.turns.Add(1) }
@@ -180,10 +176,7 @@ func (l *Link) LastWords(p []byte) {
 	if l.ctx.Err() != nil {
 		return
 	}
-	if l.process != nil {
-		_ = l.process.stdin.SetWriteDeadline(time.Now().Add(tick)) // where there are no deadlines, the clock ends the wait
-	}
-	l.Begin()
+	defer time.AfterFunc(grace, func() { l.cancel(nil) }).Stop() // its pipe may be full
 	_, _ = l.Write(p)
 	l.Exit()
 }
@@ -217,5 +210,6 @@ func (l *Link) Close(failed bool) (stderr string) {
 	if <-l.watched; l.process == nil {
 		return ""
 	}
+	closeAll(l.process.stdin, l.process.stdout)
 	return l.process.stderr.finish(failed)
 }

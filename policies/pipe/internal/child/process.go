@@ -24,8 +24,8 @@ type process struct {
 func start(line string, echo io.Writer) (_ *process, err error) {
 	p := &process{command: shell(line), stderr: &errorLog{echo: echo}, exited: make(chan struct{}), logged: make(chan struct{})}
 	// The pipes are ours and not exec's, whose Wait would close them with output still unread.
-	theirIn, ourIn, errIn := os.Pipe()
-	ourOut, theirOut, errOut := os.Pipe()
+	theirIn, ourIn, errIn := newPipe()
+	ourOut, theirOut, errOut := newPipe()
 	ourErrors, theirErrors, errErrors := os.Pipe()
 	if err = errors.Join(errIn, errOut, errErrors); err == nil {
 		p.command.Stdin, p.command.Stdout, p.command.Stderr = theirIn, theirOut, theirErrors
@@ -62,7 +62,7 @@ func (p *process) stop() {
 	case <-p.logged:
 	case <-time.After(grace): // something out of our reach holds the pipe
 	}
-	closeAll(p.stdin, p.errors)
+	closeAll(p.errors)
 }
 
 func closeAll(files ...*os.File) {

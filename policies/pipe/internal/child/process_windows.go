@@ -1,6 +1,7 @@
 package child
 
 import (
+	"context"
 	"io"
 	"os"
 	"os/exec"
@@ -39,3 +40,8 @@ func contain(p *os.Process, _ io.Writer) (killAll func(), err error) {
 	}
 	return killAll, nil
 }
+
+func newPipe() (r, w *os.File, err error) { return os.Pipe() }
+
+// awaitInput does not wait. A read ends when the job object's processes are killed.
+func awaitInput(ctx context.Context, _ *os.File) error { return ctx.Err() }
