@@ -101,7 +101,8 @@ func (p *Policy) start(m *request, e *entry) error {
 		if a = p.c.Place(d, free); a == nil && m.Do == "try_start" {
 			return nil
 		} else if a == nil {
-			err = fmt.Errorf("job %q: it needs %s and does not fit, with %s free: ask first, or use try_start", e.ID(), d.Total(), free.Total())
+			err = fmt.Errorf("job %q: it needs %s and does not fit, with %s and %s free: ask first, or use try_start",
+				e.ID(), d.Total(), free.Total().GPUs, free.Total().CPUs)
 		}
 	}
 	if err == nil {
@@ -151,8 +152,8 @@ func (p *Policy) onNodes(e *entry, d *sim.Demand, nodes []int, free *sim.Pool) (
 			return nil, err
 		}
 		if !free.Holds(node, d, needs[i]) {
-			return nil, fmt.Errorf("job %q: given %s on node %s, which has %s free or is not one that it may use",
-				e.ID(), needs[i], p.c.Hardware().Nodes[node].Name, free.Free(node))
+			return nil, fmt.Errorf("job %q: given %s on node %s, which has no room for that or is not one that it may use: ask for the room first",
+				e.ID(), needs[i], p.c.Hardware().Nodes[node].Name)
 		}
 		a = free.Claim(a, node, d, needs[i])
 	}

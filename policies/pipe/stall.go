@@ -10,8 +10,8 @@ import (
 	"dryrack.example/dryrack/sim"
 )
 
-// mostIdleTurns takes a few seconds. The engine's own bound would take a minute through a pipe.
-const mostIdleTurns = 100_000
+// mostIdleTurns takes a few seconds. The engine's own bound would take a minute through a pipe. Tests lower it.
+var mostIdleTurns = 100_000
 
 // stall finds a program that answers every turn and yet never lets the run end.
 type stall struct {
@@ -30,7 +30,7 @@ func (s *stall) check(c *sim.Cluster, busy, quiet bool) error {
 	if s.wakeUps++; quiet && s.wakeUps < mostIdleTurns {
 		return nil
 	}
-	if passed := c.Now().Sub(s.since); quiet && passed < mostIdleTurns*time.Millisecond {
+	if passed := c.Now().Sub(s.since); quiet && passed < time.Duration(mostIdleTurns)*time.Millisecond {
 		return fmt.Errorf("was woken %s times in %s of simulated time: at_ns is in nanoseconds", quantity.Commas(s.wakeUps), models.Time(passed))
 	}
 	s.wakeUps, s.since = 0, c.Now()

@@ -51,7 +51,7 @@ def run(
     only_if_fits: skip the calls at which no waiting job fits. It is faster, for a policy that only starts jobs.
     timeout_s: how long one call may take on the wall clock; 0 is for ever.
 
-    Whatever the program prints goes to standard error. The cluster that is returned can still take a report.
+    From here on, whatever is printed goes to standard error. The cluster that is returned can still take a report.
     """
     if sys.stdin.isatty():
         sys.exit(f"This is a policy, which dryrack starts: dryrack run --policy 'exec:python3 {sys.argv[0]}'")

@@ -13,8 +13,17 @@ NEVER = 2**63 - 1
 """The limit of a job that has none, and the time at which it is due."""
 
 State = Literal[
-    "PENDING", "RUNNING", "COMPLETED", "TIMEOUT", "REJECTED", "FAILED", "CANCELLED", "OUT_OF_MEMORY", "NODE_FAIL", "PREEMPTED"
-]  # fmt: skip
+    "PENDING",
+    "RUNNING",
+    "COMPLETED",
+    "TIMEOUT",
+    "REJECTED",
+    "FAILED",
+    "CANCELLED",
+    "OUT_OF_MEMORY",
+    "NODE_FAIL",
+    "PREEMPTED",
+]
 Reason = Literal["Priority", "Reservation", "AdvanceReservation", "SchedulerCycle", "Limit"]
 
 

@@ -1,0 +1,3 @@
+package pipe
+
+func init() { mostIdleTurns = 1000 }
