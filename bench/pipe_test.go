@@ -28,7 +28,7 @@ with SchedulingEnv(program="../../bin/dryrack") as env:
         _, info = env.reset(seed=seed)
         over = False
         while not over:
-            _, _, over, _, info = env.step(info["action_mask"].argmax())
+            _, _, over, _, info = env.step(int(info["action_mask"].argmax()))
             steps += 1
 print(steps, imports)
 `

@@ -1,20 +1,7 @@
 """EASY backfill. It makes the same schedules as dryrack's own easy."""
 
-from __future__ import annotations
-
 import dryrack
-from dryrack import NEVER, NOW, Cluster, Job, Opening, Share, View
-
-
-def beside(c: Cluster, job: Job, head: Job, shadow: Opening) -> list[Share] | None:
-    """Find a place for job now that leaves room for head at the shadow time."""
-    if not shadow.free.minus(head.needs).covers(job.needs):
-        return None
-    usual = c.place(job) or []
-    if c.place(head, View(shadow.at_ns, taken=usual)):
-        return usual
-    planned = c.place(head, View(shadow.at_ns)) or []
-    return c.place(job, NOW, View(shadow.at_ns, taken=planned))
+from dryrack import NEVER, Cluster, Job
 
 
 def backfill(c: Cluster, head: Job) -> None:
@@ -27,11 +14,13 @@ def backfill(c: Cluster, head: Job) -> None:
         if shadow is None or job.limit_ns <= min(shadow.at_ns - c.now_ns, NEVER - 1):
             c.start(job)
             hopeless.clear()
-        elif job.demand not in hopeless and (shares := beside(c, job, head, shadow)):
-            c.start(job, shares)
-            shadow, hopeless = None, set()
-        else:
-            hopeless.add(job.demand)
+        elif job.demand not in hopeless:
+            spare = shadow.free.minus(head.needs)
+            if spare.covers(job.needs) and (shares := c.beside(job, head, shadow.at_ns)):
+                c.start(job, shares)
+                shadow, hopeless = None, set()
+            else:
+                hopeless.add(job.demand)
 
 
 def schedule(c: Cluster) -> None:

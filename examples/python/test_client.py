@@ -10,7 +10,7 @@ import textwrap
 import unittest
 from pathlib import Path
 
-from dryrack import MINUTE, View
+from dryrack import MINUTE, NOW, View
 
 HERE = Path(__file__).resolve().parent
 
@@ -39,6 +39,13 @@ class Case(unittest.TestCase):
             return {row["job_id"]: row for row in csv.DictReader(file)}
 
 
+def naive_beside(c, job, other, at):
+    usual = c.place(job)
+    if not usual or c.place(other, View(at, taken=usual)):
+        return usual
+    return c.place(job, NOW, View(at, taken=c.place(other, View(at))))
+
+
 def check_picture(c):
     """Set the client's own books against dryrack's answers, and those against the obvious way to find them."""
     held = [0] * len(c.nodes)
@@ -55,6 +62,9 @@ def check_picture(c):
         views = [(at, View(without=[other for other in c.running if other.due_ns <= at])) for at in times]
         opening = c.earliest(job)
         assert (opening and opening.at_ns) == next((at for at, view in views if c.place(job, view)), None)
+    if c.head and (opening := c.earliest(c.head)):
+        for job in c.pending[1:6]:
+            assert c.beside(job, c.head, opening.at_ns) == naive_beside(c, job, c.head, opening.at_ns)
     for job in c.running[:2]:
         ran = c.ran_ns(job)
         c.done_ns(job)  # fetches its status anew

@@ -40,7 +40,7 @@ func (p *Policy) answer(m *request) (reply any, err error) {
 			p.c.Reserve(e.Job, *m.At, a)
 		}
 		return nil, err
-	case "place", "room", "free", "earliest", "speed":
+	case "place", "beside", "room", "free", "earliest", "speed":
 		value, err := p.ask(m, e)
 		return answer{"answer", value}, err
 	case "look":

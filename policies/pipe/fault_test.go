@@ -69,7 +69,7 @@ func TestWrongMessagesEndTheRunWithAllThatIsKnown(t *testing.T) {
 		"unknown reason to wait":                {`{"do":"wait","job":0,"reason":"BeforeRun"}`},
 		"without saying why":                    {`{"do":"reject","job":0,"text":""}`},
 		"which does not have that free":         {`{"do":"start","job":0,"shares":[` + share + `]}`, `{"do":"start","job":1,"shares":[` + share + `]}`},
-		"on node n02, which has no room":                {`{"do":"start","job":0,"nodes":[1]}`, `{"do":"start","job":1,"nodes":[1]}`},
+		"on node n02, which has no room":        {`{"do":"start","job":0,"nodes":[1]}`, `{"do":"start","job":1,"nodes":[1]}`},
 		"does not fit, with":                    {`{"do":"start","job":1,"gpus":16}`, `{"do":"start","job":0}`},
 		"given 4 GPUs, but it needs 8":          {`{"do":"start","job":0,"shares":[{"node":0,"milli_gpus":4000}]}`},
 		"named 9 GPUs on node":                  {`{"do":"free","views":[{"taken":[{"node":0,"milli_gpus":9000}]}]}`},

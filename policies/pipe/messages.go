@@ -79,6 +79,7 @@ type turnMessage struct {
 	Type      string      `json:"type"`
 	Turn      int         `json:"turn"`
 	Now       models.Time `json:"now_ns"`
+	Waited    float64     `json:"waited_s"`
 	Ended     []status    `json:"ended,omitempty"`
 	Arrived   []status    `json:"arrived,omitempty"`
 	Withdrawn []status    `json:"withdrawn,omitempty"`
@@ -182,12 +183,13 @@ type opening struct {
 }
 
 type ending struct {
-	Type  string      `json:"type"`
-	Now   models.Time `json:"now_ns"`
-	Error string      `json:"error,omitempty"`
+	Type   string      `json:"type"`
+	Now    models.Time `json:"now_ns"`
+	Waited float64     `json:"waited_s"`
+	Error  string      `json:"error,omitempty"`
 }
 
 func (e ending) line() []byte {
-	line, _ := json.Marshal(e) // strings and integers cannot fail
+	line, _ := json.Marshal(e) // strings and finite numbers cannot fail
 	return append(line, '\n')
 }

@@ -87,6 +87,7 @@ func (p *Policy) Schedule(c *sim.Cluster) {
 	if err != nil {
 		c.Abort(p.fail(err))
 	}
+	p.queued = c.NumPending()
 }
 
 func (p *Policy) greet() (err error) {
@@ -121,7 +122,7 @@ func (p *Policy) takeTurn() error {
 	p.link.Begin()
 	defer p.link.End()
 	news := &p.news
-	news.Type, news.Turn, news.Now = "turn", p.turn, p.c.Now()
+	news.Type, news.Turn, news.Now, news.Waited = "turn", p.turn, p.c.Now(), p.waited
 	if err := p.encoder.Encode(news); err != nil {
 		return err
 	}
@@ -193,7 +194,8 @@ func (p *Policy) Close() error {
 
 func (p *Policy) sayGoodbye() error {
 	p.link.Begin()
-	if err := p.encoder.Encode(ending{Type: "end", Now: p.c.Now()}); err != nil {
+	p.countWaiting()
+	if err := p.encoder.Encode(ending{Type: "end", Now: p.c.Now(), Waited: p.waited}); err != nil {
 		return err
 	}
 	p.link.HangUp()
@@ -241,7 +243,7 @@ func (p *Policy) fail(err error) error {
 		err = fmt.Errorf("%w over one turn: if it is waiting, check that it flushes each line; if it is slow, set %s=10m", err, timeoutVariable)
 	} else {
 		// Told what went wrong, a client can show on its standard error where.
-		p.link.LastWords(ending{Type: "error", Now: p.c.Now(), Error: err.Error()}.line())
+		p.link.LastWords(ending{Type: "error", Now: p.c.Now(), Waited: p.waited, Error: err.Error()}.line())
 	}
 	if stderr := p.link.Close(true); stderr != "" {
 		more += "\nIts standard error ends with:\n  " + strings.ReplaceAll(stderr, "\n", "\n  ")

@@ -61,6 +61,7 @@ func heard(t *testing.T, c simtest.Case, oracle bool) (string, *pipe.Policy) {
 {"do":"resize","job":1,"gpus":16}
 {"do":"earliest","job":0}
 {"do":"place","job":0,"views":[{"at_ns":2000000000000}]}
+{"do":"beside","job":0,"other":1,"at_ns":2000000000000}
 {"do":"room","job":0,"views":[{"at_ns":2000000000000}]}
 {"do":"free","views":[{"at_ns":2000000000000}]}
 {"do":"speed","job":1,"shares":[{"node":0,"milli_gpus":4000}]}

@@ -49,9 +49,44 @@ func (p *Policy) ask(m *request, e *entry) (any, error) {
 		return nil, nil
 	case m.Do == "place":
 		return sharesOf(p.c.Place(d, free)), nil
+	case m.Do == "beside":
+		other, err := p.job(*m.Other)
+		if err = cmp.Or(err, p.checkNotPast(m.At)); err != nil {
+			return nil, err
+		}
+		return sharesOf(p.beside(d, other.Demand(), *m.At)), nil
 	}
 	p.backfills = p.backfills || e.Job == p.c.Head()
 	return p.earliest(d), nil
+}
+
+// beside returns a place for d now that takes no room that other needs at that time, or nil. It is four questions
+// in one, for speed: the placement's own choice if that will do, and else its choice away from where other would go.
+func (p *Policy) beside(d, other *sim.Demand, at models.Time) sim.Allocation {
+	then := p.freeAt(at)
+	usual := p.c.Place(d, p.c.Free())
+	if usual == nil || !then.Fits(other) {
+		return usual
+	}
+	p.other.CopyFrom(then)
+	if p.other.Take(usual); p.other.Fits(other) {
+		return usual
+	}
+	p.other.Give(usual)
+	planned := p.c.Place(other, then)
+	p.other.Take(planned)
+	p.common.CopyFrom(p.c.Free())
+	for i := range planned {
+		p.common.Intersect(p.other, planned[i].Node)
+	}
+	return p.c.Place(d, p.common)
+}
+
+func (p *Policy) checkNotPast(at *models.Time) error {
+	if at != nil && *at < p.c.Now() {
+		return fmt.Errorf("asked about %d ns, which is in the past", *at)
+	}
+	return nil
 }
 
 // earliest returns when d first fits if the running jobs end at their limits, or nil if it needs nodes that are down.
@@ -93,8 +128,8 @@ func (p *Policy) inViews(views []view) (*sim.Pool, error) {
 		return p.c.Free(), nil
 	}
 	for i, v := range views {
-		if v.At != nil && *v.At < p.c.Now() {
-			return nil, fmt.Errorf("asked about %d ns, which is in the past", *v.At)
+		if err := p.checkNotPast(v.At); err != nil {
+			return nil, err
 		}
 		later := p.freeAt(or(v.At, -1)) // a job that is due now has not ended yet
 		p.other.CopyFrom(later)

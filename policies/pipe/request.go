@@ -24,6 +24,7 @@ type request struct {
 	Timeout    *float64     `json:"timeout_s"`
 	Turn       *int         `json:"turn"`
 	Job        *int         `json:"job"`
+	Other      *int         `json:"other"`
 	GPUs       *int         `json:"gpus"`
 	Nodes      []int        `json:"nodes"`
 	Shares     []share      `json:"shares"`
@@ -51,7 +52,7 @@ var forms = func() map[string]form {
 		"preempt": f("job", ""), "requeue": f("job", ""), "kill": f("job", ""), "reject": f("job text", ""),
 		"wait": f("job reason", ""), "reserve": f("job at_ns", "shares"), "wake": f("at_ns", ""),
 		"look": f("job", ""), "place": f("job", "gpus views"), "room": f("job", "gpus views"), "free": f("", "views"),
-		"earliest": f("job", "gpus"), "speed": f("job shares", ""),
+		"beside": f("job other at_ns", "gpus"), "earliest": f("job", "gpus"), "speed": f("job shares", ""),
 	}
 }()
 

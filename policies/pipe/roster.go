@@ -16,6 +16,10 @@ type roster struct {
 	// news is what it has yet to be told, and wakeUps are the turns that it has asked for.
 	news    turnMessage
 	wakeUps map[models.Time]bool
+	// waited is the seconds that all jobs have spent in the queue, up to the instant last, since when it has held queued of them.
+	waited float64
+	last   models.Time
+	queued int
 	// ranks and demandNumbers count those given out.
 	ranks, demandNumbers int
 }
@@ -50,6 +54,7 @@ func (r *roster) toBack(e *entry) {
 func (p *Policy) gather() bool {
 	c, m := p.c, &p.news
 	p.forgetPlans()
+	p.countWaiting()
 	m.Ended, m.Withdrawn = p.appendStatuses(m.Ended, c.Ended()), p.appendStatuses(m.Withdrawn, c.Withdrawn())
 	for _, j := range c.Arrived() {
 		m.Arrived = append(m.Arrived, p.welcome(j))
@@ -78,6 +83,11 @@ func (p *Policy) gather() bool {
 	}
 	m.standing = p.standing()
 	return true
+}
+
+func (p *Policy) countWaiting() {
+	p.waited += float64(float64(p.queued) * p.c.Now().Sub(p.last).Seconds()) // rounded, so that no processor fuses it with the sum
+	p.last = p.c.Now()
 }
 
 func (p *Policy) canStart(d *sim.Demand) bool {

@@ -39,8 +39,8 @@ class Cluster(Picture):
             self._link.send("done", f',"turn":{self._turn}')
         self._catch_up()
         message = self._link.receive()
+        self.now_ns, self.waited_s = message["now_ns"], message["waited_s"]
         if message["type"] == "end":
-            self.now_ns = message["now_ns"]
             return False
         self._turn = message["turn"]
         self._begin_turn(message)
@@ -123,6 +123,15 @@ class Cluster(Picture):
     def place(self, job: Job, *views: View, gpus: int | None = None) -> list[Share] | None:
         """Where the run's placement would put job, or None if it would not fit."""
         shares: list[Share] | None = self._ask("place", f',"job":{job.number}{_views(views)}{_size(gpus)}')
+        return shares
+
+    def beside(self, job: Job, other: Job, at_ns: int, *, gpus: int | None = None) -> list[Share] | None:
+        """A place for job now that takes no room that other needs at at_ns, or None.
+
+        It is the placement's own choice if that will do, and else its choice away from where other would go.
+        """
+        members = f',"job":{job.number},"other":{other.number},"at_ns":{_time(at_ns)}{_size(gpus)}'
+        shares: list[Share] | None = self._ask("beside", members)
         return shares
 
     def room(self, job: Job, *views: View, gpus: int | None = None) -> list[int]:

@@ -60,6 +60,7 @@ class SchedulingEnv(gymnasium.Env[Observation, np.int64]):
         self.action_space = gymnasium.spaces.Discrete(window + 1)
         features = window * len(JOB_FEATURES) + len(CLUSTER_FEATURES)
         self.observation_space = gymnasium.spaces.Box(0, 1, (features,), np.float32)
+        self._nothing: Observation = np.zeros(features, np.float32)
         self.cluster: Cluster
         self._episode: _Episode | None = None
         self._jobs: list[Job] = []
@@ -74,11 +75,11 @@ class SchedulingEnv(gymnasium.Env[Observation, np.int64]):
             seed = int(self.np_random.integers(2**32, 2**63))  # clear of the seeds that people choose
         self._episode = _Episode([*self._command, "--seed", str(seed)])
         try:
-            self.cluster = Cluster(self._episode.link, name="gymnasium", timeout_s=0)
+            self.cluster = Cluster(self._episode.link, name="gymnasium", only_if_fits=True, timeout_s=0)
             gpus = sum(node["milli_gpus"] for node in self.cluster.nodes)
             self._resource = 0 if gpus else 1
             self._capacity = gpus or sum(node["milli_cpus"] for node in self.cluster.nodes)
-            if self._run_on(wait=True)[1]:
+            if not self._run_on(wait=True):
                 raise Error("no job could ever start")
         except Error as error:
             raise self._failure(error) from None
@@ -93,59 +94,55 @@ class SchedulingEnv(gymnasium.Env[Observation, np.int64]):
         starts = place < len(self._fits) and self._fits[place]
         if not starts and not self.cluster.num_running:
             starts, place = True, self._fits.index(True)
+        before = self.cluster.waited_s
         try:
             if starts:
                 self.cluster.start(self._jobs[place])
-            waited_ns, over = self._run_on(wait=not starts)
+            over = not self._run_on(wait=not starts)
             info: dict[str, Any] = {"action_mask": self.action_masks()}
             if over:
                 info["summary"] = self._episode.summary()
                 self.close()
         except Error as error:
             raise self._failure(error) from None
-        return self.observe(), self.reward(waited_ns), over, False, info
+        return self.observe(), self.reward(self.cluster.waited_s - before), over, False, info
 
     def observe(self) -> Observation:
         now, values = self.cluster.now_ns, list[float]()
         for job, fits in zip(self._jobs, self._fits):
             waited, size = now - job.submit_ns, job.needs[self._resource] / self._capacity
             values += 1, fits, size, job.limit_ns / (job.limit_ns + HOUR), waited / (waited + HOUR)
-        values += [0] * (len(JOB_FEATURES) * (self.window - len(self._jobs)))
-        queued = self.cluster.num_pending
-        values += self.cluster.free[self._resource] / self._capacity, queued / (queued + self.window)
-        return np.array(values, np.float32)
+        observation, queued = self._nothing.copy(), self.cluster.num_pending
+        observation[: len(values)] = values
+        observation[-2] = self.cluster.free[self._resource] / self._capacity
+        observation[-1] = queued / (queued + self.window)
+        return observation
 
-    def reward(self, waited_ns: int) -> float:
-        return -waited_ns / HOUR
+    def reward(self, waited_s: float) -> float:
+        return -waited_s / 3600
 
     def action_masks(self) -> NDArray[np.int8]:
         """1 for each action that does what it says. It suits action_space.sample."""
-        mask = np.zeros(self.window + 1, np.int8)
-        mask[: len(self._fits)] = self._fits
-        mask[self.window] = self.cluster.num_running > 0 or not any(self._fits)
-        return mask
+        mask = bytearray(self._fits).ljust(self.window, b"\0")
+        mask.append(self.cluster.num_running > 0 or not self._fits)
+        return np.frombuffer(mask, np.int8)
 
     def close(self) -> None:
         if self._episode is not None:
             self._episode.end()
             self._episode = None
 
-    def _run_on(self, *, wait: bool) -> tuple[int, bool]:
-        """Go to the next choice, and return the waiting on the way and whether the run is over."""
-        c, waited_ns = self.cluster, 0
-        while True:
-            if wait:
-                since, queued = c.now_ns, c.num_pending
-                goes_on = c.advance()
-                waited_ns += queued * (c.now_ns - since)
-                if not goes_on:
-                    self._jobs, self._fits = [], []
-                    return waited_ns, True
+    def _run_on(self, *, wait: bool) -> bool:
+        """Go to the next choice, and return whether there is one."""
+        c = self.cluster
+        while not wait or c.advance():
             self._jobs = c.first(self.window)
-            self._fits = [c.fits(job) for job in self._jobs]
+            self._fits = list(map(c.fits, self._jobs))
             if any(self._fits):
-                return waited_ns, False
+                return True
             wait = True
+        self._jobs, self._fits = [], []
+        return False
 
     def _failure(self, error: Error) -> Error:
         complaint = self._episode.complaint() if self._episode else ""

@@ -22,6 +22,7 @@ class Picture:
         self.restart_cost_ns: int = cluster["restart_cost_ns"]
 
         self.now_ns = 0
+        self.waited_s = 0.0  # the time that all jobs together have spent in the queue so far
         self.down: list[int] = []  # the numbers of the nodes that take no jobs
         # What happened since the last turn. A job that was requeued has both ended and arrived.
         self.arrived: list[Job] = []
@@ -86,7 +87,7 @@ class Picture:
                 return
 
     def _begin_turn(self, turn: dict[str, Any]) -> None:
-        self.now_ns, self._latest, self._fits = turn["now_ns"], turn, set(turn["fits"])
+        self._latest, self._fits = turn, set(turn["fits"])
         self.ended = list(map(self._update, turn["ended"])) if "ended" in turn else []
         self.arrived = list(map(self._update, turn["arrived"])) if "arrived" in turn else []
         self.withdrawn = list(map(self._update, turn["withdrawn"])) if "withdrawn" in turn else []
