@@ -45,9 +45,10 @@ func BenchmarkPython(b *testing.B) {
 	for _, name := range []string{"first-policy", "easy", "easy-kth"} {
 		b.Run(name, func(b *testing.B) {
 			file, workload := "easy.py", []string{"--jobs", "20000", "--load", "0.8"}
-			if name == "first-policy" {
+			switch name {
+			case "first-policy":
 				file = "policy.py"
-			} else if name == "easy-kth" {
+			case "easy-kth":
 				trace, _ := filepath.Abs(shared.Path(b, "traces/swf/KTH-SP2.swf"))
 				workload = []string{"--trace", trace}
 			}

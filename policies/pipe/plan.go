@@ -151,11 +151,12 @@ func (p *Policy) inViews(views []view) (*sim.Pool, error) {
 func (p *Policy) alter(free *sim.Pool, v view) error {
 	for _, number := range slices.Compact(slices.Sorted(slices.Values(v.Without))) {
 		e, err := p.job(number)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		} else if !e.listed {
+		case !e.listed:
 			return fmt.Errorf("asked what would be free without job %q, which is not running", e.ID())
-		} else if !slices.Contains(p.running[:p.gone], e) {
+		case !slices.Contains(p.running[:p.gone], e):
 			free.Give(e.Allocation())
 		}
 	}

@@ -26,7 +26,7 @@ func newPipe() (r, w *os.File, err error) {
 // awaitInput returns when a read of f would not block, or with an error once ctx is done.
 func awaitInput(ctx context.Context, f *os.File) error {
 	for watched := []unix.PollFd{{Fd: int32(f.Fd()), Events: unix.POLLIN}}; ctx.Err() == nil; {
-		if ready, err := unix.Poll(watched, int(tick.Milliseconds())); ready > 0 || err != nil && err != unix.EINTR { //nolint:errorlint // an errno
+		if ready, err := unix.Poll(watched, int(tick.Milliseconds())); ready > 0 || err != nil && err != unix.EINTR {
 			return nil
 		}
 	}
