@@ -111,7 +111,7 @@ func (e *Experiment) summariseInto(ctx context.Context, jobs *feed.Source, folde
 			return nil, err
 		}
 	}
-	_, summary.Oracle = policy.(sim.Oracle)
+	summary.Oracle = sim.IsOracle(policy)
 	if e.Trace != nil {
 		summary.SkippedRecords = e.Trace.SkippedRecords()
 	}
