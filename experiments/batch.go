@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"dryrack.example/dryrack/experiments/internal/effects"
 	"dryrack.example/dryrack/experiments/results"
 	"dryrack.example/dryrack/policies"
 	"dryrack.example/dryrack/traces"
@@ -181,3 +182,19 @@ func (r reading) addTo(p *results.Provenance, c *results.Caveats) {
 
 // forget removes a temporary trace that is no longer needed.
 func (b *batch) forget(path string) { _ = os.Remove(path) } // close removes it otherwise
+
+// speedsFollowCluster reports whether jobs with a model would take their recorded times on whatever cluster they are given.
+// Faster hardware would then shorten none of them, and a few fast nodes would make all the others look slow.
+func (e *Experiment) speedsFollowCluster() bool {
+	return e.effects != nil && len(e.work.models) > 0 && e.effects.Modelled.Has(effects.Network|effects.Storage) && e.Scenario.RecordedOn == ""
+}
+
+const recordedOnFile = "recorded-on.yaml"
+
+// recordedOn returns the value of that key for e's cluster.
+func (b *batch) recordedOn(e *Experiment) (string, error) {
+	if s := e.manifest(nil).Scenario; s.ClusterYAML == "" {
+		return s.Cluster, nil
+	}
+	return b.save(recordedOnFile, func(to io.Writer) error { _, err := io.WriteString(to, e.Scenario.ClusterYAML); return err })
+}

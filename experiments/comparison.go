@@ -47,7 +47,9 @@ type comparison struct {
 	generated    bool
 	// pinned says that jobs are generated for the first alternative's cluster, as the others differ in size.
 	pinned bool
-	jobs   []int
+	// recorded is the cluster on which jobs take their recorded times, if the alternatives differ in theirs.
+	recorded string
+	jobs     []int
 	// runs go by alternative, and then by seed.
 	runs [][]observation
 }
@@ -123,22 +125,43 @@ func (c *comparison) check(resample string) error {
 			}
 			continue
 		}
-		if (e.Trace == nil) != c.generated {
-			return fmt.Errorf("of %s and %s, one has a trace and the other generates its jobs, so their runs cannot be paired: give both the same --trace", c.alternatives[0].Name, a.Name)
-		}
-		c.pinned = c.pinned || c.generated && e.capacity() != first.capacity()
-		if e.Scenario.Generate != first.Scenario.Generate || !c.generated && (e.Trace.SHA256 != first.Trace.SHA256 || e.Jobs != first.Jobs || e.first != first.first || e.last != first.last) {
-			c.found.Warnings = append(c.found.Warnings, fmt.Sprintf("OTHER JOBS: %s does not have the workload of %s, so that is part of the difference.", a.Name, c.alternatives[0].Name))
-			// Another trace has dates of its own, and the periods are those of the first.
-			if c.resampling.unit != "" && (e.first != first.first || e.last != first.last) {
-				if c.resampling = (resampling{}); resample != "auto" {
-					return fmt.Errorf("%s covers other dates than %s, so they cannot be resampled alike: leave out --resample", a.Name, c.alternatives[0].Name)
-				}
-			}
+		if err := c.pair(first, e, a.Name, resample); err != nil {
+			return err
 		}
 	}
 	c.found.Resampled, c.found.Method = c.resampling.unit, c.resampling.method(c.generated, c.found.Seeds)
 	return nil
+}
+
+// pair settles how e is to get the jobs of first, and warns if it does not.
+func (c *comparison) pair(first, e *Experiment, name, resample string) error {
+	a, b, baseline := &first.Scenario, &e.Scenario, c.alternatives[0].Name
+	if (e.Trace == nil) != c.generated {
+		return fmt.Errorf("of %s and %s, one has a trace and the other generates its jobs, so their runs cannot be paired: give both the same --trace", baseline, name)
+	}
+	c.pinned = c.pinned || c.generated && e.capacity() != first.capacity()
+	otherDates := !c.generated && (e.first != first.first || e.last != first.last)
+	if a.Generate != b.Generate || otherDates || !c.generated && (e.Trace.SHA256 != first.Trace.SHA256 || e.Jobs != first.Jobs) {
+		c.found.Warnings = append(c.found.Warnings, fmt.Sprintf("OTHER JOBS: %s does not have the workload of %s, so that is part of the difference.", name, baseline))
+	}
+	if otherDates && c.resampling.unit != "" {
+		if c.resampling = (resampling{}); resample != "auto" {
+			return fmt.Errorf("%s covers other dates than %s, so they cannot be resampled alike: leave out --resample", name, baseline)
+		}
+	}
+	if a.Cluster != b.Cluster || a.ClusterYAML != b.ClusterYAML || !slices.Equal(a.Set, b.Set) {
+		return c.fixSpeeds(first)
+	}
+	return nil
+}
+
+// fixSpeeds has all alternatives take their jobs' times as recorded on the first one's cluster.
+func (c *comparison) fixSpeeds(first *Experiment) (err error) {
+	if first.speedsFollowCluster() && c.recorded == "" {
+		c.recorded, err = c.recordedOn(first)
+		c.found.Assumptions = append(c.found.Assumptions, "Jobs with a model take their recorded times on the first cluster, unless --recorded-on names another.")
+	}
+	return err
 }
 
 func (c *comparison) run(ctx context.Context, progress func(done, total int)) error {
@@ -150,6 +173,7 @@ func (c *comparison) run(ctx context.Context, progress func(done, total int)) er
 	return c.each(ctx, count*n, func(i int) error {
 		which, run := i%count, i/count
 		s := c.alternatives[which].Scenario
+		s.RecordedOn = cmp.Or(s.RecordedOn, c.recorded)
 		if s.Seed += uint64(run); c.pinned {
 			var err error
 			if s, err = c.pin(ctx, s, c.alternatives[0].Scenario, fmt.Sprint(i, ".csv")); err != nil {

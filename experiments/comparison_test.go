@@ -133,7 +133,7 @@ func coverage(t *testing.T, base, other float64, compare func(repeat uint64) *re
 func TestCoverageOnOneTrace(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "jobs.csv")
 	coverage(t, 1800, 1800.0/15, func(repeat uint64) *results.Comparison {
-		s := experiments.Scenario{Trace: poissonTrace(t, path, repeat, 12), Cluster: "1x1", Policy: "fcfs", Seed: 100 * repeat}
+		s := experiments.Scenario{Trace: poissonTrace(t, path, repeat, 8), Cluster: "1x1", Policy: "fcfs", Seed: 100 * repeat}
 		return versus(t, s, "nodes=2", experiments.CompareOptions{})
 	})
 }

@@ -68,7 +68,7 @@ func Plan(ctx context.Context, s Scenario, table []policies.Entry, o PlanOptions
 	if err != nil {
 		return nil, err
 	}
-	out, err := beginDecision(o.Folder, "plan.json", answerFile, workloadFile)
+	out, err := beginDecision(o.Folder, "plan.json", answerFile, workloadFile, recordedOnFile)
 	if err != nil {
 		return nil, err
 	}
@@ -180,6 +180,11 @@ func (p *planner) settleToday(ctx context.Context, s Scenario) error {
 	}
 	// The resolved scenario has a load as a scale, which stays the same on another cluster.
 	settled := e.manifest(nil).Scenario
+	if q := p.found.Question; e.speedsFollowCluster() && (q == results.PlanHardware || q == results.PlanNodes && len(e.Cluster.GPUTypes()) > 1) {
+		if settled.RecordedOn, err = p.recordedOn(e); err != nil {
+			return err
+		}
+	}
 	for i := range uint64(p.found.Seeds) {
 		base := settled
 		if base.Seed += i; p.pinned && i > 0 && p.found.Question == results.PlanSettings {
@@ -244,18 +249,21 @@ func firstRefusal(s *results.Summary) string {
 	return fmt.Sprintf("of job %q, %s", s.Rejections[0].FirstJob, s.Rejections[0].Reason)
 }
 
-// writeAnswer stores the chosen trial as a scenario, with its trace if that is a temporary one.
+// writeAnswer stores the chosen trial as a scenario, with those of its inputs that are temporary.
 func (p *planner) writeAnswer(out *decisionFolder) error {
 	s := p.chosen.scenario
-	if p.scratch != "" && strings.HasPrefix(s.Trace, absolute(p.scratch)) {
-		from, err := os.Open(s.Trace)
+	for name, path := range map[string]*string{workloadFile: &s.Trace, recordedOnFile: &s.RecordedOn} {
+		if p.scratch == "" || !strings.HasPrefix(*path, absolute(p.scratch)) {
+			continue
+		}
+		from, err := os.Open(*path)
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(out.add(workloadFile, from), from.Close()); err != nil {
+		if err := errors.Join(out.add(name, from), from.Close()); err != nil {
 			return err
 		}
-		s.Trace = workloadFile
+		*path = name
 	}
 	keys, err := s.keys(answerFile)
 	if err != nil {

@@ -151,3 +151,17 @@ func TestSettingsAreConfirmedOnJobsThatTheSearchDidNotSee(t *testing.T) {
 		assert.Equal(t, map[int]string{21: "SchedulerParameters=bf_window=2880,bf_interval=30"}[helpedDays], strings.Join(found.Lines, "\n"))
 	}
 }
+
+func TestFasterHardwareShortensJobsWithAModel(t *testing.T) {
+	s, o := steady(t, ""), asking("nodes=8..8", "mean_jct")
+	s.Models, s.Cluster, s.ClusterYAML = "resnet50", "today", "{preset: cnic-p100, nodes: 6}"
+	o.Folder, o.Prices = t.TempDir(), fileWith(t, "prices.yaml", "nodes: [{name: same, price: 1}, {name: fast, price: 2, cluster: dgx-a100}]")
+	found := planned(t, s, o)
+	require.Equal(t, []string{"same", "fast"}, []string{found.Trials[0].Name, found.Trials[1].Name})
+	assert.Less(t, found.Trials[1].Values[0], 0.7*found.Trials[0].Values[0])
+	answer, err := experiments.LoadScenario(filepath.Join(o.Folder, "answer.yaml"))
+	require.NoError(t, err)
+	assert.Equal(t, found.Trials[1].Values[0], summaryOf(t, answer).MeanJCT)
+	c := versus(t, s, "cluster=dgx-a100", experiments.CompareOptions{Seeds: 1})
+	assert.Less(t, c.Policies[1].Changes["mean_jct_s"].Relative.Mean, results.Figure(-0.3))
+}

@@ -20,7 +20,7 @@ import (
 )
 
 // frontSteps is how many evenly spread sizes of each choice are tried for the front, beside those of the search.
-const frontSteps = 5
+const frontSteps = 6
 
 // choice is one offer of each kind.
 type choice struct {

@@ -68,7 +68,7 @@ func (p *planner) climb(ctx context.Context, l *ladder) (int, error) {
 		}
 	}
 	// A size that is too roomy for one target may have been passed over for another, and its neighbour with it.
-	for ; err == nil && least > l.low; least-- {
+	for ; err == nil && least > l.low && p.bounded(); least-- {
 		var before *trial
 		if before, err = p.step(ctx, l, least-1); err != nil || !before.Met {
 			break

@@ -63,7 +63,7 @@ func (r resampling) runs(seeds int) int {
 func (r resampling) method(generated bool, seeds int) string {
 	switch n := quantity.Plural(seeds, "seed"); {
 	case generated:
-		return "Each of " + n + " generates a workload, which all alternatives get. Figures are means over those, with Student's 95% intervals; changes are paired."
+		return "Each of " + n + " generates a workload, which all alternatives get. Figures are means over those, with 95% intervals; changes are paired."
 	case r.unit == "":
 		return "Each of " + n + " replays the same trace, with another phase of Slurm's timers and other draws of whatever is assumed. " +
 			"The 95% intervals cover only that, and say nothing of other weeks."

@@ -140,7 +140,8 @@ func (w *Sweep) check(ctx context.Context, g *grid.Grid) error {
 	for i := uint64(0); len(w.about.Seeds) < g.SeedCount; i++ {
 		w.about.Seeds = append(w.about.Seeds, w.points[0].scenario.Seed+i)
 	}
-	var sizes atomic.Int64 // of a cluster for which jobs are generated, or -1 if they differ
+	// These are what the load and the jobs' speeds follow, where they do.
+	sizes, hardware := make([]string, len(w.points)), make([]string, len(w.points))
 	err := w.each(ctx, len(w.points), func(i int) error {
 		p := &w.points[i]
 		p.scenario.Seed = w.about.Seeds[0]
@@ -149,15 +150,22 @@ func (w *Sweep) check(ctx context.Context, g *grid.Grid) error {
 			return w.at(i, err)
 		}
 		defer e.Close()
-		if size := e.capacity(); (e.Trace == nil || p.scenario.Generate.Load > 0) && !sizes.CompareAndSwap(0, size) && sizes.Load() != size {
-			sizes.Store(-1)
+		if e.Trace == nil || p.scenario.Generate.Load > 0 {
+			sizes[i] = fmt.Sprint(e.capacity())
+		}
+		if e.speedsFollowCluster() {
+			hardware[i] = fmt.Sprint(powerOrigins(e.Cluster), e.Cluster.NetworkOrDefault().AllReduce)
 		}
 		p.jobs, p.reading = e.Jobs, e.reading()
 		return nil
 	})
-	if sizes.Load() < 0 {
-		w.about.Warnings = append(w.about.Warnings, "The load is that of each cluster, so a larger one gets more work. For the same jobs on all, give a trace and no load.")
+	differ := func(list []string) bool {
+		return len(slices.Compact(slices.DeleteFunc(list, func(s string) bool { return s == "" }))) > 1
 	}
+	list := statements(w.about.Warnings)
+	list.add(differ(sizes), "The load is that of each cluster, so a larger one gets more work. For the same jobs on all, give a trace and no load.")
+	list.add(differ(hardware), "Jobs take their recorded times on each cluster, so faster hardware shortens none. Name the one that they ran on with recorded_on.")
+	w.about.Warnings = list
 	return err
 }
 

@@ -13,9 +13,9 @@ import (
 
 // Rule says what a figure is, and how its runs came about. A run in which it is NaN is left out.
 //
-// Independent runs give Student's interval for their mean, which more runs narrow. Resampled ones all come from one
+// Independent runs give an interval for their mean, which more runs narrow. Resampled ones all come from one
 // trace, and more of them say no more about the traces that there might have been. So the first run, of the trace as
-// recorded, is the estimate, and the others' scatter about it is its error: a bootstrap. That is taken on the
+// recorded, is the estimate, and the others' scatter is its error: a bootstrap. That is taken on the
 // logarithm where it can be, since a queue's errors are factors.
 type Rule struct {
 	Resampled bool
@@ -47,11 +47,18 @@ func (r Rule) spread(values []float64) (centre, half float64) {
 		mean, deviation := stat.MeanStdDev(values, nil)
 		return mean, r.quantile(n-1) * deviation / math.Sqrt(float64(n))
 	}
-	squares := 0.0
-	for _, v := range values[1:] {
-		squares += (v - values[0]) * (v - values[0])
+	return values[0], r.quantile(n-2) * stat.StdDev(values[1:], nil)
+}
+
+// spreadOfChange is spread for values whose sign is the finding. If the resampled runs
+// lean the other way than the recorded one, that distance is part of the error.
+func (r Rule) spreadOfChange(values []float64) (centre, half float64) {
+	if centre, half = r.spread(values); r.Resampled && len(values) > 1 {
+		if others := stat.Mean(values[1:], nil); centre != 0 && centre*others <= 0 {
+			half = max(half, math.Abs(centre-others)*r.quantile(max(len(values)-2, 1)))
+		}
 	}
-	return values[0], r.quantile(n-1) * math.Sqrt(squares/float64(n-1))
+	return centre, half
 }
 
 // known returns the runs in which both figures are.
@@ -70,13 +77,13 @@ func (r Rule) byFactors(values []float64) bool {
 	return r.Resampled && len(values) > 0 && slices.Min(values) > 0
 }
 
-// factors returns the interval of positive values.
-func (r Rule) factors(values []float64) (centre, low, high float64) {
+// factors returns the interval of positive values, by the spread of their logarithms.
+func factors(values []float64, spread func([]float64) (_, _ float64)) (centre, low, high float64) {
 	logs := make([]float64, len(values))
 	for i, v := range values {
 		logs[i] = math.Log(v)
 	}
-	_, half := r.spread(logs)
+	_, half := spread(logs)
 	return values[0], values[0] * math.Exp(-half), values[0] * math.Exp(half)
 }
 
@@ -90,7 +97,13 @@ func (r Rule) Estimate(runs []float64) results.Estimate {
 	centre, half := r.spread(runs)
 	low, high := max(centre-half, min(centre, 0)), centre+half
 	if r.byFactors(runs) {
-		centre, low, high = r.factors(runs)
+		centre, low, high = factors(runs, r.spread)
+	} else if !r.Resampled && !r.Share && half > 0 && slices.Min(runs) >= 0 {
+		// A few runs mostly miss the long tail of a queue's waits, and Student's interval then ends too low. So it is
+		// taken as a factor, and widened by the second term of Cox's interval for a log-normal mean.
+		tail := r.quantile(len(runs)-1) * math.Log1p(stat.Variance(runs, nil)/(centre*centre)) / math.Sqrt(2*float64(len(runs)-1))
+		factor := math.Exp(math.Hypot(half/centre, tail))
+		low, high = centre/factor, centre*factor
 	}
 	if r.Share {
 		high = min(high, max(centre, 1))
@@ -114,12 +127,12 @@ func (r Rule) Change(base, other []float64) results.Change {
 		}
 		differences[i], ratios[i] = other[i]-base[i], other[i]/base[i]
 	}
-	centre, half := r.spread(differences)
+	centre, half := r.spreadOfChange(differences)
 	c.Difference = estimate(centre, centre-half, centre+half)
 	switch {
 	case r.byFactors(base) && r.byFactors(other):
-		ratio, low, high := r.factors(ratios)
-		_, least, most := r.factors(base)
+		ratio, low, high := factors(ratios, r.spreadOfChange)
+		_, least, most := factors(base, r.spread)
 		c.Relative = estimate(ratio-1, low-1, high-1)
 		// The extremes of the two intervals, which is on the safe side and excludes 0 just when the ratio's excludes 1.
 		c.Difference = estimate(centre, min((low-1)*least, (low-1)*most), max((high-1)*least, (high-1)*most))

@@ -78,6 +78,7 @@ func TestVerdicts(t *testing.T) {
 		{interval.Rule{Better: -1, Together: 200}, []float64{8, 17, 28, 37}, results.Unclear},
 		{interval.Rule{Better: -1, Resampled: true}, []float64{1, 2.1, 2.9, 4}, results.Better},
 		{interval.Rule{Better: -1, Resampled: true}, []float64{9, 22, 28, 40}, results.Unclear},
+		{interval.Rule{Better: -1, Resampled: true}, []float64{5, 22, 33, 44}, results.Unclear}, // only as recorded
 	} {
 		assert.Equal(t, c.want, c.rule.Change(base, c.other).Verdict, "%+v", c)
 	}
