@@ -23,7 +23,10 @@ const (
 
 // runFiles lists all that a run's folder can hold, in the order in which they are put in place.
 func runFiles() []string {
-	return []string{runfiles.Jobs, runfiles.Waits, runfiles.Periods, runfiles.Events, comparisonFile, validationFile, summaryFile, manifestFile}
+	return []string{
+		runfiles.Nodes, runfiles.Outages,
+		runfiles.Jobs, runfiles.Waits, runfiles.Periods, runfiles.Events, comparisonFile, validationFile, summaryFile, manifestFile,
+	}
 }
 
 // version is set by the Makefile.

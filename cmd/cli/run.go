@@ -6,15 +6,17 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"dryrack.example/dryrack/cmd/internal/progress"
 	"dryrack.example/dryrack/cmd/internal/show"
 	"dryrack.example/dryrack/experiments"
+	"dryrack.example/dryrack/experiments/report"
 )
 
 func (a *app) runCommand() *cobra.Command {
 	var out string
-	var asJSON bool
+	var asJSON, chart bool
 	long := "Simulate one scenario and print its summary. Flags override the scenario file, which may also be\n" +
 		"the manifest.json of an earlier run. Without a trace, a week of jobs is generated.\n\nPolicies:"
 	for _, entry := range a.policies {
@@ -28,13 +30,23 @@ func (a *app) runCommand() *cobra.Command {
   dryrack run --trace jobs.csv --out out/slurm
   dryrack run --trace jobs.csv --cluster 32x8 --policy easy --placement spread
   dryrack run --trace jobs.csv --policy slurm:bf_window=4320,bf_interval=60 --json
-  dryrack run out/slurm/manifest.json`,
+  dryrack run out/slurm/manifest.json
+  dryrack run examples/backfill.yaml --chart`,
 	}
 	command.Flags().StringVar(&out, "out", "", "write the run's files to `FOLDER`")
 	command.Flags().BoolVar(&asJSON, "json", false, "print the summary as JSON")
-	a.takeScenario(command, experiments.Prepare, nil, func(ctx context.Context, e *experiments.Experiment) error {
+	command.Flags().BoolVar(&chart, "chart", false, "also draw the schedule, job by job for up to 52 jobs")
+	command.MarkFlagsMutuallyExclusive("json", "chart")
+	a.takeScenario(command, experiments.Prepare, nil, func(ctx context.Context, e *experiments.Experiment) (err error) {
+		folder := out
+		if chart && out == "" { // the chart is drawn from a run's files
+			if folder, err = os.MkdirTemp("", "dryrack-chart-"); err != nil {
+				return err
+			}
+			defer os.RemoveAll(folder) //nolint:errcheck // scratch
+		}
 		bar := progress.Start(os.Stderr, e.Jobs, e.Policy.IfSlow)
-		summary, err := e.Run(ctx, experiments.Output{Folder: out, Progress: bar.Set})
+		summary, err := e.Run(ctx, experiments.Output{Folder: folder, Progress: bar.Set})
 		if bar.Stop(); err != nil {
 			return err
 		}
@@ -42,9 +54,25 @@ func (a *app) runCommand() *cobra.Command {
 			warn(append(show.Warnings(summary), show.InputNotes(e)...))
 			return experiments.WriteJSON(os.Stdout, summary)
 		}
-		return a.print(show.Run(e, summary) + whereFiles(out))
+		text := show.Run(e, summary)
+		if chart {
+			drawn, err := report.Chart(folder, chartWidth())
+			if err != nil {
+				return err
+			}
+			text += "\n" + drawn
+		}
+		return a.print(text + whereFiles(out))
 	})
 	return command
+}
+
+// chartWidth is the terminal's, or else that of the summary.
+func chartWidth() int {
+	if width, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil && width > 0 {
+		return min(width-1, 160)
+	}
+	return 96
 }
 
 func whereFiles(out string) string {

@@ -13,6 +13,15 @@ type Axis struct {
 	Log   bool
 	// Ticks, if set, replace the round numbers that are marked, and the axis spans just them and the values.
 	Ticks []float64
+	// Format, if set, writes a value, as for a share or a length of time.
+	Format func(float64) string
+}
+
+func (a Axis) text(v float64, figures int) string {
+	if a.Format != nil {
+		return a.Format(v)
+	}
+	return number(v, figures)
 }
 
 func (a Axis) shows(v float64) bool { return math.Abs(v) < 1e150 && (!a.Log || v > 1e-150) }
@@ -98,9 +107,11 @@ func number(v float64, figures int) string {
 func (c *canvas) across(s *scale, top float64) {
 	for _, tick := range s.Ticks {
 		c.line(s.at(tick), top, s.at(tick), c.y+4, faint)
-		c.text(s.at(tick), c.y+17, `text-anchor="middle"`, number(tick, 6))
+		c.text(s.at(tick), c.y+17, `text-anchor="middle"`, s.text(tick, 6))
 	}
 	c.line(s.from, c.y, s.to, c.y, ink)
-	c.text((s.from+s.to)/2, c.y+36, `text-anchor="middle"`, s.Label)
-	c.y += 42
+	if c.y += 24; s.Label != "" {
+		c.text((s.from+s.to)/2, c.y+12, `text-anchor="middle"`, s.Label)
+		c.y += 18
+	}
 }

@@ -12,28 +12,49 @@ type Bars struct {
 	Value  Axis
 	Groups []string
 	Series []BarSeries
+	// Width is the picture's, in pixels. It has a default.
+	Width float64
 }
 
 // BarSeries has a value for each group. One that cannot be shown, such as NaN, leaves a gap.
 type BarSeries struct {
 	Name   string
 	Values []float64
+	// Low and High, if set, give a range for each value.
+	Low, High []float64
+}
+
+// spread returns the range of a group's value, if it has one that the axis can show.
+func (s *BarSeries) spread(g int, x *scale) (low, high float64, ok bool) {
+	if g >= min(len(s.Low), len(s.High)) {
+		return 0, 0, false
+	}
+	return s.Low[g], s.High[g], s.Low[g] < s.High[g] && x.shows(s.Low[g]) && x.shows(s.High[g])
 }
 
 // Write writes the chart as SVG.
 func (b Bars) Write(to io.Writer) error {
-	const bar, gap = 12.0, 12.0
-	base := 0.0
+	const gap = 12.0
+	bar, base, several := 18.0, 0.0, len(b.Series) > 1
+	if several {
+		bar = 13
+	}
 	if b.Value.Log {
 		base = 1
 	}
 	values, names := []float64{base}, []string(nil)
 	for _, s := range b.Series {
-		values, names = slices.Concat(values, s.Values), append(names, s.Name)
+		values, names = slices.Concat(values, s.Values, s.Low, s.High), append(names, s.Name)
 	}
-	c, x := newCanvas(b.Title), b.Value.fit(values)
-	c.legend(names, c.swatch)
-	x.from, x.to = labelsEnd(b.Groups), width-margin-40
+	c, x := newCanvas(b.Title, b.Width), b.Value.fit(values)
+	c.legend(names, func(i int, x, y float64) { c.marker(i, x+17, y) })
+	room := 40.0
+	for _, v := range values {
+		if x.shows(v) {
+			room = max(room, measure(x.text(v, 3))+6)
+		}
+	}
+	x.from, x.to = labelsEnd(b.Groups), c.width-margin-room
 	top, each := c.y, bar*float64(len(b.Series))+gap
 	c.y += each * float64(len(b.Groups))
 	bottom := c.y
@@ -45,7 +66,15 @@ func (b Bars) Write(to io.Writer) error {
 			if g < len(s.Values) && x.shows(s.Values[g]) {
 				from, end, y := x.at(min(base, s.Values[g])), x.at(max(base, s.Values[g])), y+gap/2+bar*float64(i)
 				c.box(from, y, max(end-from, 2), bar-1, colour(i))
-				c.text(end+5, y+9, `font-size="10"`, number(s.Values[g], 3))
+				if low, high, ok := s.spread(g, &x); ok {
+					c.printf(`<path d="M%.1f %.1fv8m0-4H%.1fm0-4v8" fill="none" stroke="%s"/>`, x.at(low), y+bar/2-4.5, x.at(high), ink)
+					end = max(end, x.at(high))
+				}
+				if several { // the legend's mark, for those who cannot tell the colours apart
+					c.marker(i, end+9, y+bar/2-0.5)
+					end += 13
+				}
+				c.text(end+5, y+bar/2+3.5, `font-size="11"`, x.text(s.Values[g], 3))
 			}
 		}
 	}
@@ -57,7 +86,7 @@ func (b Bars) Write(to io.Writer) error {
 func labelsEnd(labels []string) float64 {
 	end := 2 * margin
 	for _, label := range labels {
-		end = max(end, margin+8+1.1*measure(shortened(label)))
+		end = max(end, margin+8+measure(shortened(label)))
 	}
 	return end
 }

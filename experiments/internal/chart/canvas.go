@@ -4,6 +4,7 @@ package chart
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/xml"
 	"fmt"
 	"io"
@@ -13,7 +14,7 @@ import (
 
 // Sizes, in pixels.
 const (
-	width    = 760.0
+	wide     = 760.0
 	margin   = 16.0
 	fontSize = 12.0
 	leading  = 17.0
@@ -31,13 +32,13 @@ func colour(series int) string {
 // canvas is drawn from the top down. y is how far it has got.
 type canvas struct {
 	bytes.Buffer
-	title string
-	y     float64
+	title    string
+	width, y float64
 }
 
-func newCanvas(title string) *canvas {
-	c := &canvas{title: title, y: margin}
-	for _, line := range wrap(title, (width-2*margin)*fontSize/16) {
+func newCanvas(title string, width float64) *canvas {
+	c := &canvas{title: title, width: cmp.Or(width, wide), y: margin}
+	for _, line := range wrap(title, (c.width-2*margin)*fontSize/15) {
 		c.text(margin, c.y+12, `font-size="15" font-weight="bold"`, line)
 		c.y += 20
 	}
@@ -94,7 +95,7 @@ func (c *canvas) legend(names []string, sample func(series int, x, y float64)) {
 		if name = shortened(name); name == "" {
 			continue
 		}
-		if x > margin && x+30+measure(name) > width-margin {
+		if x > margin && x+30+measure(name) > c.width-margin {
 			x, c.y = margin, c.y+leading
 		}
 		sample(i, x, c.y+6)
@@ -106,16 +107,14 @@ func (c *canvas) legend(names []string, sample func(series int, x, y float64)) {
 	}
 }
 
-func (c *canvas) swatch(series int, x, y float64) { c.box(x+10, y-6, 14, 12, colour(series)) }
-
 // finish adds the note and writes the file.
 func (c *canvas) finish(to io.Writer, note string) error {
-	for _, line := range wrap(note, (width-2*margin)*fontSize/11) {
+	for _, line := range wrap(note, (c.width-2*margin)*fontSize/10) {
 		c.y += 15
 		c.text(margin, c.y, `font-size="11" fill="`+grey+`"`, line)
 	}
 	_, err := fmt.Fprintf(to, `<svg xmlns="http://www.w3.org/2000/svg" role="img" width="%.0f" height="%.0f" viewBox="0 0 %.0[1]f %.0[2]f" `+
 		`font-family="Helvetica, Arial, sans-serif" font-size="%.0f" fill="%s">`+"\n<title>%s</title>\n"+`<rect width="100%%" height="100%%" fill="#fff"/>`+"\n%s</svg>\n",
-		width, c.y+margin, fontSize, ink, escaped(c.title), c.Bytes())
+		c.width, c.y+margin, fontSize, ink, escaped(c.title), c.Bytes())
 	return err
 }

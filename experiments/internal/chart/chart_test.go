@@ -37,8 +37,8 @@ func TestAnyTextAndAnyValuesGiveAPicture(t *testing.T) {
 				line.Points, row.Intervals = append(line.Points, Point{v, v, v - 1, v + 1}), append(row.Intervals, Interval{From: v / 2, To: v})
 			}
 			for _, write := range []func(io.Writer) error{
-				Lines{text, text, axis, axis, []Line{line}}.Write,
-				Bars{text, text, axis, []string{text, "\x00"}, []BarSeries{{text, values}}}.Write,
+				Lines{Title: text, Note: text, X: axis, Y: axis, Series: []Line{line}}.Write,
+				Bars{text, text, axis, []string{text, "\x00"}, []BarSeries{{text, values, values, []float64{7, 9}}, {}}, 500}.Write,
 				Timeline{text, text, text, 4, []string{text}, []Row{row}}.Write,
 			} {
 				assert.Contains(t, draw(t, write).Text, text)
@@ -56,4 +56,15 @@ func TestTicks(t *testing.T) {
 	assert.Equal(t, []float64{0, 50, 100, 150, 200, 250, 300}, Axis{}.fit([]float64{32, 256}).Ticks)
 	assert.Equal(t, []float64{2, 5, 10, 20, 50}, Axis{Log: true}.fit([]float64{3, 34}).Ticks)
 	assert.Equal(t, []string{"0.3", "12000", "1e+09"}, []string{number(0.1*3, 6), number(12e3, 6), number(1e9, 6)})
+}
+
+func TestCopyKeepsOurChartsAndRefusesOthers(t *testing.T) {
+	line := Line{Name: "<b>", Points: []Point{{1, 2, 1, 3}, {2, 3, 0, 0}}, Area: true}
+	ours := Lines{Title: "a & b", Series: []Line{line, {Reference: true}}}.Write
+	var stored strings.Builder
+	require.NoError(t, ours(&stored))
+	assert.Equal(t, draw(t, ours), draw(t, func(to io.Writer) error { return Copy(to, []byte(stored.String())) }))
+	for _, other := range []string{`<svg><script/></svg>`, `<svg onload="x"/>`, `<svg><rect fill="URL(x)"/></svg>`, `<svg>`} {
+		assert.Error(t, Copy(io.Discard, []byte(other)), other)
+	}
 }

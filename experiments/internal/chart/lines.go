@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -12,6 +13,8 @@ type Lines struct {
 	Title, Note string
 	X, Y        Axis
 	Series      []Line
+	// Width is the whole picture's and Height the plot's, in pixels. Each has a default.
+	Width, Height float64
 }
 
 // Line is a series of points, joined in order. It breaks at a point that cannot be shown, such as NaN.
@@ -20,6 +23,8 @@ type Line struct {
 	Points []Point
 	// Reference draws it dashed, grey and without markers, as for an ideal or a bound.
 	Reference bool
+	// Area shades below a line that never breaks, and leaves out its markers. Apart draws only the markers.
+	Area, Apart bool
 }
 
 // Point is a point of a Line. If Low is below High, that range is drawn round Y.
@@ -27,7 +32,6 @@ type Point struct{ X, Y, Low, High float64 }
 
 // Write writes the chart as SVG.
 func (l Lines) Write(to io.Writer) error {
-	const height = 320
 	var xs, ys []float64
 	var names []string
 	for _, line := range l.Series {
@@ -38,20 +42,22 @@ func (l Lines) Write(to io.Writer) error {
 			}
 		}
 	}
-	c, x, y := newCanvas(l.Title), l.X.fit(xs), l.Y.fit(ys)
+	c, x, y := newCanvas(l.Title, l.Width), l.X.fit(xs), l.Y.fit(ys)
 	c.legend(names, func(i int, x, y float64) {
-		c.stroke(fmt.Sprintf("M%.1f %.1fh24", x, y), i, l.Series[i].Reference)
-		if !l.Series[i].Reference {
+		if !l.Series[i].Apart {
+			c.stroke(fmt.Sprintf("M%.1f %.1fh24", x, y), i, l.Series[i].Reference)
+		}
+		if !l.Series[i].Reference && !l.Series[i].Area {
 			c.marker(i, x+12, y)
 		}
 	})
 	for _, tick := range y.Ticks {
-		x.from = max(x.from, margin+28+measure(number(tick, 6)))
+		x.from = max(x.from, margin+28+measure(y.text(tick, 6)))
 	}
-	x.to, y.to, y.from = width-2*margin, c.y+4, c.y+4+height
+	x.to, y.to, y.from = c.width-2*margin, c.y+4, c.y+4+cmp.Or(l.Height, 320)
 	for _, tick := range y.Ticks {
 		c.line(x.from-4, y.at(tick), x.to, y.at(tick), faint)
-		c.text(x.from-7, y.at(tick)+4, `text-anchor="end"`, number(tick, 6))
+		c.text(x.from-7, y.at(tick)+4, `text-anchor="end"`, y.text(tick, 6))
 	}
 	c.text(-(y.from+y.to)/2, margin+10, `text-anchor="middle" transform="rotate(-90)"`, y.Label)
 	c.y = y.from
@@ -65,7 +71,11 @@ func (l Lines) Write(to io.Writer) error {
 
 func (c *canvas) series(i int, line Line, x, y *scale) {
 	path, pen := "", "M"
-	for _, p := range line.Points {
+	every := 1 // a dense line has a few markers, and not where the others have theirs
+	if len(line.Points) > 40 && !line.Apart {
+		every = len(line.Points) / 8
+	}
+	for n, p := range line.Points {
 		if !x.shows(p.X) || !y.shows(p.Y) {
 			pen = "M"
 			continue
@@ -74,11 +84,16 @@ func (c *canvas) series(i int, line Line, x, y *scale) {
 		if p.Low < p.High && y.shows(p.Low) && y.shows(p.High) {
 			c.printf(`<path d="M%.1f %.1fh8m-4 0V%.1fm-4 0h8" fill="none" stroke="%s"/>`, x.at(p.X)-4, y.at(p.Low), y.at(p.High), colour(i))
 		}
-		if !line.Reference && len(line.Points) <= 40 {
+		if !line.Reference && !line.Area && n%every == (i%5+1)*every/6 {
 			c.marker(i, x.at(p.X), y.at(p.Y))
 		}
 	}
-	c.stroke(path, i, line.Reference)
+	if line.Area && path != "" {
+		c.printf(`<path d="%sV%.1fH%.1fz" fill="%s" fill-opacity="0.2"/>`, path, y.from, x.at(line.Points[0].X), colour(i))
+	}
+	if !line.Apart {
+		c.stroke(path, i, line.Reference)
+	}
 }
 
 func (c *canvas) stroke(path string, series int, reference bool) {

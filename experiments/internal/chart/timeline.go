@@ -33,16 +33,16 @@ type Interval struct {
 // Write writes the chart as SVG.
 func (t Timeline) Write(to io.Writer) error {
 	const row = 16.0
-	c, x := newCanvas(t.Title), Axis{Label: t.Label}.fit([]float64{t.End})
+	c, x := newCanvas(t.Title, 0), Axis{Label: t.Label}.fit([]float64{t.End})
 	if t.End > 0 && x.shows(t.End) {
 		x.high, x.Ticks = t.End, slices.DeleteFunc(x.Ticks, func(tick float64) bool { return tick > t.End })
 	}
-	c.legend(t.Kinds, c.swatch)
+	c.legend(t.Kinds, func(kind int, x, y float64) { c.box(x+10, y-6+inset(kind), 14, 12-inset(kind), colour(kind)) })
 	names := make([]string, len(t.Rows))
 	for i, r := range t.Rows {
 		names[i] = r.Name
 	}
-	x.from, x.to = labelsEnd(names), width-2*margin
+	x.from, x.to = labelsEnd(names), c.width-2*margin
 	top := c.y
 	c.y += row*float64(len(t.Rows)) + 2
 	c.across(&x, top)
@@ -57,12 +57,15 @@ func (t Timeline) Write(to io.Writer) error {
 			if in.Thin {
 				c.box(from, y+6.5, w, 3, colour(in.Kind))
 			} else {
-				c.box(from, y+2, max(w, 0.1), row-4, colour(in.Kind))
+				c.box(from, y+2+inset(in.Kind), max(w, 0.1), row-4-inset(in.Kind), colour(in.Kind))
 			}
 		}
 	}
 	return c.finish(to, t.Note)
 }
+
+// inset lowers the top of some kinds, so that those which share a row differ in more than colour.
+func inset(kind int) float64 { return []float64{0, 0, 5, 0, 2, 4, 6, 8}[kind%8] }
 
 // merged cuts intervals to the axis, and joins those of a kind that overlap, or that are too narrow and close to tell apart.
 func merged(intervals []Interval, x *scale) (out []Interval) {

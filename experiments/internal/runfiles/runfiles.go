@@ -2,6 +2,7 @@
 package runfiles
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"time"
@@ -18,6 +19,8 @@ const (
 	Waits   = "waits.csv"
 	Periods = "periods.csv"
 	Events  = "events.csv"
+	Nodes   = "nodes.csv"
+	Outages = "outages.csv"
 )
 
 // The kinds of event beside those of a scheduler's notes.
@@ -33,6 +36,8 @@ type Writer struct {
 
 	folder *hostlist.Folder
 	alone  []string // each node's name
+	byCPUs []bool   // for each node, that it has no GPUs
+	held   []int64
 	nodes  []int
 	list   []byte
 	// promised is each waiting job's last published reservation, since only changes are stored.
@@ -53,16 +58,16 @@ func New(create func(name string) (io.Writer, error), cluster *models.Cluster, f
 	}
 	w := &Writer{promised: map[*models.Job]promise{}}
 	for i := range cluster.Nodes {
-		w.alone = append(w.alone, cluster.Nodes[i].Name)
+		w.alone, w.byCPUs = append(w.alone, cluster.Nodes[i].Name), append(w.byCPUs, cluster.Nodes[i].Resources().GPUs == 0)
 	}
 	w.folder = hostlist.NewFolder(w.alone)
 	w.jobs = open(Jobs, "job_id", "user", "submit", "start", "end", "gpus", "cpus", "nodes", "state", "time_limit", "account", "note")
 	w.waits = open(Waits, "job_id", "reason", "seconds")
-	w.periods = open(Periods, "job_id", "start", "end", "nodes")
+	w.periods = open(Periods, "job_id", "start", "end", "nodes", "held")
 	if full {
 		w.events = open(Events, "time", "job_id", "event", "reason", "planned_start", "nodes", "other_job_id", "text")
 	}
-	return w, err
+	return w, cmp.Or(err, w.writeCluster(create, cluster))
 }
 
 // Listen sets the functions of o that a full record needs.
@@ -84,12 +89,13 @@ func (w *Writer) Add(o *sim.Outcome) error {
 		w.waits.Seconds(wait.Time)
 		_ = w.waits.End()
 	}
-	if n := len(o.Periods); n > 1 || n == 1 && o.Periods[0].End != o.End {
+	if n := len(o.Periods); n > 1 || n == 1 && !w.plain(o) {
 		for _, p := range o.Periods {
 			w.periods.Text(o.Job.ID)
 			w.periods.Seconds(time.Duration(p.Start))
 			w.periods.Seconds(time.Duration(p.End))
 			w.periods.Text(w.hostsOf(p.Allocation))
+			w.periods.Word(w.heldText(p.Allocation))
 			_ = w.periods.End()
 		}
 	}

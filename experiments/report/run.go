@@ -1,0 +1,232 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"dryrack.example/dryrack/experiments/internal/chart"
+	"dryrack.example/dryrack/experiments/report/internal/schedule"
+	"dryrack.example/dryrack/experiments/results"
+	"dryrack.example/dryrack/internal/quantity"
+)
+
+// steps is the number of means in a chart over time.
+const steps = 300
+
+func runPages(folder, name string) ([]*page, error) {
+	r, err := readRun(folder)
+	if err != nil {
+		return nil, err
+	}
+	d := r.digest()
+	p := &page{Name: name, Kind: "Run", Title: r.title(), Facts: r.facts(), Warnings: r.warnings(), Tiles: r.tiles(), Version: r.Version, run: d}
+	longest := r.longestWaits()
+	var index map[int]int
+	if p.Timeline, index, err = r.timeline(longest); err != nil {
+		return nil, err
+	}
+	note := "Each point is a mean over " + span((d.to-d.from)/steps) + "."
+	overTime := func(title string, y chart.Axis, means []float64) chart.Lines {
+		return chart.Lines{
+			Title: title, Note: note, X: timeAxis(d.from, d.to, r.clock, 6), Y: y, Width: half, Height: 170,
+			Series: []chart.Line{{Points: stepped(d.from, d.to, means), Area: true}},
+		}
+	}
+	p.add("Over time", "", draw(overTime("Utilisation", shareAxis(r.UnitName()+"s allocated"), d.utilization), overTime("Queue", chart.Axis{Label: "Jobs waiting", Format: number[float64]}, d.queue)))
+	p.add("Where the time went", "", r.causeCharts())
+	if len(d.waits) > 0 {
+		p.add("How long jobs waited", "", r.waitCharts(d), r.waitTables(longest, index)...)
+	}
+	if err := r.addEffects(p, d); err != nil {
+		return nil, err
+	}
+	r.addCaveats(p)
+	p.Commands, p.Source = r.commands("run"), &fact{manifestFile, string(r.manifestText)}
+	if !r.has(validationFile) {
+		return []*page{p}, nil
+	}
+	validation, err := r.validationPage(name)
+	p.Kind = "Replay"
+	return []*page{validation, p}, err
+}
+
+func (r *run) title() string {
+	s := &r.manifest.Scenario
+	return s.Policy + " on " + filepath.Base(s.Cluster)
+}
+
+func (r *run) workload() string {
+	s := &r.manifest.Scenario
+	if s.Trace == "-" {
+		return "standard input"
+	} else if s.Trace != "" {
+		return filepath.Base(s.Trace)
+	} else if s.Generate.Days > 0 {
+		return fmt.Sprintf("generated: %s at load %g", amount(s.Generate.Days, "day"), s.Generate.Load)
+	}
+	return fmt.Sprintf("generated at load %g", s.Generate.Load)
+}
+
+func (r *run) hardware() string {
+	var types []string
+	for _, node := range r.Nodes {
+		for name := range strings.SplitSeq(node.Types, "|") {
+			if name != "" && !slices.Contains(types, name) {
+				types = append(types, name)
+			}
+		}
+	}
+	text := quantity.Plural(len(r.Nodes), "node") + ", " + amount(float64(r.Capacity())/schedule.Unit, r.UnitName())
+	if len(types) > 0 {
+		text += " (" + strings.Join(types, ", ") + ")"
+	}
+	return text
+}
+
+func (r *run) facts() []fact {
+	s := &r.manifest.Scenario
+	facts := []fact{{"Workload", r.workload()}, {"Cluster", r.hardware()}, {"Placement", s.Placement}, {"Changed", strings.Join(s.Set, "; ")}, {"Seed", fmt.Sprint(s.Seed)}}
+	return slices.DeleteFunc(facts, func(f fact) bool { return f.Text == "" })
+}
+
+func (r *run) warnings() (warnings []string) {
+	s := &r.summary
+	if s.Overloaded {
+		warnings = append(warnings, fmt.Sprintf("Overload: work came faster than it was cleared, and %s of it still waited when the last job arrived. "+
+			"Waits then grow with the length of the trace, so these figures describe no steady state.", span(s.FinalBacklog)))
+	}
+	if n := s.Unfinished - s.Withdrawn; n > 0 {
+		warnings = append(warnings, quantity.Plural(n, "job")+" never finished, and count with their times so far. The true times are longer.")
+	}
+	if s.Rejected > 0 {
+		warnings = append(warnings, fmt.Sprintf("%s of %s could never run, and no figure includes them.", quantity.Commas(s.Rejected), quantity.Plural(s.Jobs, "job")))
+	}
+	if s.Oracle {
+		warnings = append(warnings, oracleWarning)
+	}
+	return warnings
+}
+
+func (r *run) utilization() results.Figure {
+	if r.ByCPUs {
+		return r.summary.CPUUtilization
+	}
+	return r.summary.GPUUtilization
+}
+
+func (r *run) tiles() []tile {
+	s := &r.summary
+	detail := func(f results.Figure, format, text string) string {
+		if !f.Known() {
+			return ""
+		}
+		return fmt.Sprintf(format, text)
+	}
+	tiles := []tile{
+		{"Jobs", quantity.Commas(s.Jobs), quantity.Commas(s.Completed) + " ran to an end"},
+		{"Mean wait", span(s.MeanWait), detail(s.MedianWait, "median %s", span(s.MedianWait))},
+		{"95th percentile wait", span(s.P95Wait), detail(s.MaxWait, "longest %s", span(s.MaxWait))},
+		{r.UnitName() + " utilisation", percent(r.utilization()), detail(s.ArrivalUtilization, "%s while jobs arrived", percent(s.ArrivalUtilization))},
+		{"Makespan", span(s.Makespan), detail(s.OfferedLoad, "offered load %s", number(s.OfferedLoad))},
+	}
+	if !r.ByCPUs {
+		tiles = append(tiles, tile{"Energy", number(s.Energy) + " kWh", "GPUs only, estimated"})
+	}
+	return tiles
+}
+
+// shares draws some totals as shares of their sum, the largest first.
+func shares(title, note string, totals map[string]float64, name func(string) string) chart.Bars {
+	keys, sum := slices.Sorted(maps.Keys(totals)), 0.0
+	for _, key := range keys {
+		sum += totals[key]
+	}
+	slices.SortStableFunc(keys, func(a, b string) int { return cmp.Compare(totals[b], totals[a]) })
+	return bars(title, note, metric{format: percent[float64]}, each(keys, name), chart.BarSeries{Values: each(keys, func(key string) float64 { return totals[key] / sum })})
+}
+
+func (r *run) causeCharts() (figures []figure) {
+	words, waits, waited, unused := causes(), map[string]float64{}, 0.0, 0.0
+	for _, reason := range slices.Sorted(maps.Keys(r.summary.WaitByReason)) {
+		waits[reason] = float64(r.summary.WaitByReason[reason])
+		waited += waits[reason]
+	}
+	idle := r.Idle()
+	for _, cause := range slices.Sorted(maps.Keys(idle)) {
+		unused += idle[cause]
+	}
+	if unit := r.UnitName(); unused > 0 {
+		note := "What is free goes to the waiting jobs that came nearest to using it, each up to its size."
+		if !r.Detailed && waited > 0 {
+			note += " The split between their reasons is estimated from each job's totals; --record full makes it exact."
+		}
+		title := fmt.Sprintf("Why %s %s-hours stood idle (%s of all)", number(unused/hour), unit, percent(unused*schedule.Unit/float64(r.Capacity())/(r.To-r.From)))
+		figures = draw(shares(title, note, idle, func(cause string) string { return words[cause].idle }))
+	}
+	if waited > 0 {
+		figures = append(figures, draw(shares("Why jobs waited "+number(waited/hour)+" hours in all", "Every second of every wait has one reason.",
+			waits, func(reason string) string { return cmp.Or(words[reason].Title, reason) }))...)
+	}
+	return figures
+}
+
+func (r *run) waitCharts(d *digest) []figure {
+	sizes := r.summary.BySize
+	series := func(name string, of func(results.SizeClass) results.Figure) chart.BarSeries {
+		return chart.BarSeries{Name: name, Values: each(sizes, func(k results.SizeClass) float64 { return float64(of(k)) })}
+	}
+	return draw(
+		cumulativeChart("Distribution of waits", "Of the jobs that started.", chart.Line{Points: d.waits, Area: true}),
+		bars("Waits by job size", "", metricOf("mean_wait_s"), each(sizes, sizeName),
+			series("mean", func(k results.SizeClass) results.Figure { return k.MeanWait }),
+			series("95th percentile", func(k results.SizeClass) results.Figure { return k.P95Wait })),
+	)
+}
+
+// longestWaits returns the jobs that waited longest, of those that waited.
+func (r *run) longestWaits() (jobs []int) {
+	const most = 1000
+	for i := range r.Jobs {
+		if j := &r.Jobs[i]; r.measured(j) && j.Wait() > 0 {
+			jobs = append(jobs, i)
+		}
+	}
+	slices.SortFunc(jobs, func(a, b int) int { return cmp.Or(cmp.Compare(r.Jobs[b].Wait(), r.Jobs[a].Wait()), a-b) })
+	return jobs[:min(len(jobs), most)]
+}
+
+// waitTables gives the figures by size, and the longest waits. index has those jobs' places in the timeline.
+func (r *run) waitTables(longest []int, index map[int]int) []table {
+	sizes := table{Caption: "By job size", Head: []string{"Size", "Jobs", "Mean wait", "Median", "95th", "Mean slowdown"}, Labels: 1}
+	for _, k := range r.summary.BySize {
+		sizes.Rows = append(sizes.Rows, []string{sizeName(k), quantity.Commas(k.Jobs), span(k.MeanWait), span(k.MedianWait), span(k.P95Wait), number(k.MeanSlowdown)})
+	}
+	if len(longest) == 0 {
+		return []table{sizes}
+	}
+	jobs := table{Caption: "The longest waits: choose a job to have it explained", Head: []string{"Job", "User", "Size", "Wait"}, Labels: 2}
+	for _, i := range longest[:min(len(longest), 8)] {
+		j := &r.Jobs[i]
+		jobs.Rows, jobs.Jobs = append(jobs.Rows, []string{j.ID, orUnknown(j.User), jobSize(j), span(j.Wait())}), append(jobs.Jobs, index[i])
+	}
+	return []table{sizes, jobs}
+}
+
+func (r *run) addCaveats(p *page) {
+	s, notes := &r.summary, slices.Clone(r.manifest.Notes)
+	if s.Withdrawn > 0 {
+		notes = append(notes, quantity.Plural(s.Withdrawn, "job")+" left the queue without a start, or still waited when the log ends. They are in the chart of the queue, and in no figure.")
+	}
+	p.list("What this rests on", s.Assumptions)
+	p.list("About the input", notes)
+	p.list("Rejected", each(s.Rejections, func(x results.Rejection) string {
+		return fmt.Sprintf("%s (the first is %s): %s.", quantity.Plural(x.Jobs, "job"), x.FirstJob, x.Reason)
+	}))
+	p.list("Settings that affect scheduling and are not modelled", each(s.NotModelled, func(x results.Setting) string {
+		return strings.TrimSuffix(x.Name+"="+x.Value, "=") + ": " + x.Effect
+	}))
+}
