@@ -16,8 +16,6 @@ import (
 
 const timelineFile = "timeline.svg"
 
-
-
 // devicePages reads the folders that list their files in index.json: those of balance, streams and reproduce.
 func devicePages(folder, name string) (pages []*page, _ error) {
 	index, _, err := readStamped(folder, indexFile, &struct{}{})

@@ -197,7 +197,7 @@ export class Run {
    */
   blocksOf(job) {
     const found = [];
-    for (let i = this.blocks.job.indexOf(job); job >= 0 && i >= 0; i = this.blocks.job.indexOf(job, i + 1)) found.push(i);
+    for (let i = job < 0 ? -1 : this.blocks.job.indexOf(job); i >= 0; i = this.blocks.job.indexOf(job, i + 1)) found.push(i);
     return found;
   }
 }

@@ -18,6 +18,9 @@ import { because, titled } from "./story.js";
 
 const MOST_QUEUED = 100;
 
+/** @type {(tag: string, ...cells: (Node | string)[]) => HTMLElement} */
+const tableRow = (tag, ...cells) => element("tr", "", ...cells.map((cell) => element(tag, "label", cell)));
+
 /**
  * A reservation names nodes and not GPUs, so it is drawn on the first free part of each, or else at its top.
  * @type {(claim: Claim, bottom: number, others: Claim[]) => Claim}
@@ -112,13 +115,12 @@ export class Playback {
 
   /** @param {Moment} moment */
   panels(moment) {
-    const row = (/** @type {string} */ tag, /** @type {(Node | string)[]} */ ...cells) => element("tr", "", ...cells.map((cell) => element(tag, "label", cell)));
     const rows = moment.queue.slice(0, MOST_QUEUED).map(({ job, reason, plan }) =>
-      row("td", jobLink(job), sizeOf(job), job.limit > 0 ? span(job.limit) : "none", this.run.scene.causes[reason]?.title || reason, plan ? this.clock.at(plan.planned) : ""));
+      tableRow("td", jobLink(job), sizeOf(job), job.limit > 0 ? span(job.limit) : "none", this.run.scene.causes[reason]?.title || reason, plan ? this.clock.at(plan.planned) : ""));
     const count = moment.queue.length;
     const title = count === 0 ? "The queue is empty" : `${plural(count, "job")} waiting, by arrival${count > MOST_QUEUED ? `: the first ${MOST_QUEUED}` : ""}`;
     const queue = element("div", "queue", element("h4", "", title));
-    if (count > 0) queue.append(element("table", "", row("th", "Job", "Size", "Limit", "Why", "Reserved for"), ...rows));
+    if (count > 0) queue.append(element("table", "", tableRow("th", "Job", "Size", "Limit", "Why", "Reserved for"), ...rows));
     const news = this.news(moment);
     return [element("div", "news", ...titled(`At ${this.clock.at(moment.now)}`, news.length > 0 ? news : [["Only the reasons or the plans change."]])), queue];
   }

@@ -48,7 +48,7 @@ const SCALES = {
  * Shades the run's blocks, and returns the legend.
  * @type {(run: Run, by: string) => {title: string, names: string[]}}
  */
-export function shade(run, by) {
+export function applyShades(run, by) {
   if (run.aggregated) return { title: "Allocated", names: ["≤ 17%", "≤ 33%", "≤ 50%", "≤ 67%", "≤ 83%", "more"] };
   const [scale, { blocks }] = [SCALES[by](run), run];
   for (let i = 0; i < blocks.count; i++) blocks.shade[i] = scale.of(blocks.job[i]);

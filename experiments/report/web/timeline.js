@@ -3,10 +3,13 @@ import { paint } from "./draw.js";
 import { Clock, element, part, saveSVG, sizeOf, span } from "./format.js";
 import { Playback } from "./playback.js";
 import { Player } from "./player.js";
-import { shade } from "./shades.js";
+import { applyShades } from "./shades.js";
 import { story } from "./story.js";
 import { CanvasSurface, SVGSurface } from "./surface.js";
 import { clamp, View } from "./view.js";
+
+/** @type {(at: number, low: number, high: number) => number} */
+const within = (at, low, high) => (at >= low && at <= high ? at : (low + high) / 2);
 
 export class Timeline {
   /**
@@ -22,13 +25,13 @@ export class Timeline {
     this.view = new View(run);
     const shades = part(this.root, ".shade", HTMLSelectElement);
     /** @type {import("./draw.js").Picture} */
-    this.picture = { view: this.view, clock: new Clock(run.scene), legend: shade(run, shades.value), chosen: -1, moment: undefined };
+    this.picture = { view: this.view, clock: new Clock(run.scene), legend: applyShades(run, shades.value), chosen: -1, moment: undefined };
     this.height = clamp((run.height / 1000) * 20 + 62, 380, 480);
     this.surface = new CanvasSurface(this.canvas, this.height);
     this.due = false;
     this.player = this.root.querySelector(".player") ? this.newPlayer() : undefined;
     shades.addEventListener("change", () => {
-      this.picture.legend = shade(run, shades.value);
+      this.picture.legend = applyShades(run, shades.value);
       this.redraw();
     });
     this.listenToControls(page);
@@ -109,7 +112,6 @@ export class Timeline {
     const [{ view, player }, { chosen, moment }, { blocks }] = [this, this.picture, this.run];
     // Keys zoom in on what the reader is following, if it is in sight.
     const [block] = this.run.blocksOf(chosen);
-    const within = (/** @type {number} */ at, /** @type {number} */ low, /** @type {number} */ high) => (at >= low && at <= high ? at : (low + high) / 2);
     const [t, height] = [within(moment?.now ?? blocks.start[block], view.from, view.to), within(blocks.top[block], view.top, view.bottom)];
     const inSight = () => Math.max(this.run.scene.jobs.submit.findIndex((submit) => submit >= view.from), 0);
     /** @type {Record<string, (() => void) | undefined>} */

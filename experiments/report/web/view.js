@@ -86,8 +86,9 @@ export class View {
    * @type {(t: number, height: number) => void}
    */
   reveal(t, height) {
-    const offset = (/** @type {number} */ share) => (share < 0 || share > 0.97 ? share - 0.5 : 0);
-    this.move(offset((t - this.from) / (this.to - this.from)), offset((height - this.top) / (this.bottom - this.top)));
+    const shares = [(t - this.from) / (this.to - this.from), (height - this.top) / (this.bottom - this.top)];
+    const [right, down] = shares.map((share) => (share < 0 || share > 0.97 ? share - 0.5 : 0));
+    this.move(right, down);
   }
 
   /**
