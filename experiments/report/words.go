@@ -36,8 +36,8 @@ func causes() map[string]cause {
 		"BeforeRun":          {"Before the replay", "the replay had not begun", "Before the replay", 'b'},
 		schedule.Down:        {idle: "Nodes were down"},
 		schedule.Exiting:     {idle: "Killed jobs were exiting"},
-		schedule.NoDemand:    {idle: "No job wanted them"},
-		schedule.Drained:     {idle: "No job left, after the last came"},
+		schedule.NoDemand:    {idle: "No job was waiting for them"},
+		schedule.Drained:     {idle: "The trace had run out of jobs"},
 	}
 }
 

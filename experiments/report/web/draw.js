@@ -16,12 +16,12 @@ import { clamp } from "./view.js";
  */
 
 // Places in the list of colours. The shades come last.
-const [CARD, IDLE, LINE, INK, SOFT, MARK, SHADE] = [0, 1, 2, 3, 4, 5, 6];
+const [CARD, IDLE, LINE, INK, SOFT, MARK, KEPT, SHADE] = [0, 1, 2, 3, 4, 5, 6, 7];
 const LETTER = 6.8;
 
 function themeColours() {
   const style = getComputedStyle(document.documentElement);
-  const names = ["card", "idle", "line", "ink", "soft", "mark", ...[0, 1, 2, 3, 4, 5].map((n) => `shade-${n}`)];
+  const names = ["card", "idle", "line", "ink", "soft", "mark", "warn", ...[0, 1, 2, 3, 4, 5].map((n) => `shade-${n}`)];
   return names.map((name) => style.getPropertyValue(`--${name}`).trim());
 }
 
@@ -161,10 +161,17 @@ class Painter {
     this.surface.line(points, this.colours[MARK], 2, []);
   }
 
+  /** @type {(areas: Area[], colour: number) => void} */
+  tint(areas, colour) {
+    for (const edges of areas.map((area) => this.edges(area))) {
+      if (edges) this.fill(edges.x0, edges.y0, edges.x1, edges.y1, colour);
+    }
+  }
+
   /** @param {import("./playback.js").Moment} moment */
   plans({ now, running, reserved }) {
     const [{ id }, { box }, x] = [this.scene.jobs, this.view, this.view.x(now)];
-    for (const area of running) this.outline(area, SOFT, 1, [], `${id[area.job]}, at most until its limit`, `${id[area.job]}, to its limit`, id[area.job]);
+    for (const area of running) this.outline(area, SOFT, 1, [], `${id[area.job]}, up to its limit`, id[area.job]);
     for (const area of reserved) this.outline(area, MARK, 2, [6, 3], `reserved for ${id[area.job]}`, id[area.job]);
     if (x >= box.left && x <= box.right) this.surface.line([x, box.top - 5, x, box.bottom + 4], this.colours[INK], 2, []);
   }
@@ -181,6 +188,8 @@ export function paint(surface, picture) {
   p.rows();
   p.times();
   p.legend();
+  p.tint(picture.moment?.running ?? [], LINE);
+  p.tint(picture.moment?.reserved ?? [], KEPT);
   p.blocks();
   surface.endBlocks();
   for (const label of p.labels) surface.text(...label);

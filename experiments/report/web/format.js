@@ -13,7 +13,7 @@ export const DAY = 86400;
 export function span(seconds) {
   /** @type {[number, string]} */
   const [value, unit] = seconds >= 2 * DAY ? [seconds / DAY, "d"] : seconds >= HOUR ? [seconds / HOUR, "h"] : seconds >= 2 * MINUTE ? [seconds / MINUTE, "min"] : [seconds, "s"];
-  return `${value.toFixed(value >= 100 || Number.isInteger(value) ? 0 : 1)} ${unit}`;
+  return `${value.toFixed(value >= 100 || Number.isInteger(value) ? 0 : 1)}\u00a0${unit}`;
 }
 
 /** @type {(count: number, noun: string) => string} */
@@ -53,6 +53,14 @@ export class Clock {
     if (this.dates) return this.dates.format((this.epoch + Math.floor(t)) * 1e3);
     const time = `${twoFigures((t % DAY) / HOUR)}:${twoFigures((t % HOUR) / MINUTE)}:${twoFigures(t % MINUTE)}`;
     return t >= DAY ? `${Math.floor(t / DAY)}-${time}` : time;
+  }
+
+  /**
+   * A time for a sentence, which no line's end will break.
+   * @param {number} t
+   */
+  said(t) {
+    return this.at(t).replaceAll("-", "\u2011");
   }
 
   /**

@@ -107,7 +107,7 @@ export class Playback {
       if (job.queued.at(-1)?.end === now && job.periods.at(-1)?.start !== now) ends.push([jobLink(job), " leaves the queue without a start."]);
     }
     for (const { job, plan, reason } of queue) {
-      if (plan?.at === now) plans.push([jobLink(job), ` has a reservation for ${this.clock.at(plan.planned)}.`]);
+      if (plan?.at === now) plans.push([jobLink(job), ` has a reservation for ${this.clock.said(plan.planned)}.`]);
       else if (queue.length < 10 && job.events.some((e) => e.kind === "waiting" && e.at === now)) plans.push([jobLink(job), ` waits: ${because(this.run, reason)}.`]);
     }
     return [...ends, ...arrivals, ...starts, ...plans].slice(0, MOST_QUEUED);
@@ -116,12 +116,12 @@ export class Playback {
   /** @param {Moment} moment */
   panels(moment) {
     const rows = moment.queue.slice(0, MOST_QUEUED).map(({ job, reason, plan }) =>
-      tableRow("td", jobLink(job), sizeOf(job), job.limit > 0 ? span(job.limit) : "none", this.run.scene.causes[reason]?.title || reason, plan ? this.clock.at(plan.planned) : ""));
+      tableRow("td", jobLink(job), sizeOf(job), job.limit > 0 ? span(job.limit) : "none", this.run.scene.causes[reason]?.title || reason, plan ? this.clock.said(plan.planned) : ""));
     const count = moment.queue.length;
     const title = count === 0 ? "The queue is empty" : `${plural(count, "job")} waiting, by arrival${count > MOST_QUEUED ? `: the first ${MOST_QUEUED}` : ""}`;
     const queue = element("div", "queue", element("h4", "", title));
     if (count > 0) queue.append(element("table", "", tableRow("th", "Job", "Size", "Limit", "Why", "Reserved for"), ...rows));
     const news = this.news(moment);
-    return [element("div", "news", ...titled(`At ${this.clock.at(moment.now)}`, news.length > 0 ? news : [["Only the reasons or the plans change."]])), queue];
+    return [element("div", "news", ...titled(`At ${this.clock.said(moment.now)}`, news.length > 0 ? news : [["Only the reasons or the plans change."]])), queue];
   }
 }

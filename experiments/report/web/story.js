@@ -6,14 +6,14 @@ import { element, jobLink, plural, sizeOf, span } from "./format.js";
 /** @typedef {import("./format.js").Clock} Clock */
 /** @typedef {(Node | string)[]} Line */
 
-const MOST_LINES = 5;
+const MOST_LINES = 3;
 
 /** @type {(run: Run, reason: string) => string} */
 export const because = (run, reason) => run.scene.causes[reason]?.because || reason;
 
 /** @type {(job: Job, clock: Clock) => string} */
 function outcome(job, clock) {
-  const text = `It was submitted at ${clock.at(job.submit)}`;
+  const text = `It was submitted at ${clock.said(job.submit)}`;
   if (job.state === "REJECTED") return `${text} and refused: ${job.note}.`;
   if (job.periods.length === 0) return `${text} and never started. After ${span(job.wait)} it was ${job.state}.`;
   const pass = { main: " The main scheduler started it.", backfill: " A backfill pass started it." }[job.events.find((e) => e.kind === "started")?.name ?? ""];
@@ -60,10 +60,10 @@ function running(run, job, clock) {
   const ran = span(job.periods.reduce((sum, p) => sum + p.end - p.start, 0));
   const ending = { TIMEOUT: "was killed at its limit", RUNNING: "had not ended", PENDING: "was waiting again at the end" }[job.state] ?? `ended as ${job.state}`;
   /** @type {Line[]} */
-  const lines = [[`From ${clock.at(job.periods[0].start)} it held ${job.hosts} for ${ran}, and ${ending}.`]];
+  const lines = [[`From ${clock.said(job.periods[0].start)} it held ${job.hosts} for ${ran}, and ${ending}.`]];
   if (job.periods.length > 1) lines.push([`It started ${job.periods.length} times. Those are its last nodes.`]);
   for (const stop of job.events.filter((e) => e.kind === "stopped").slice(0, MOST_LINES)) {
-    lines.push(stop.other >= 0 ? [jobLink(run.job(stop.other)), ` preempted it at ${clock.at(stop.at)}.`] : [`It was stopped at ${clock.at(stop.at)} (${stop.name}).`]);
+    lines.push(stop.other >= 0 ? [jobLink(run.job(stop.other)), ` preempted it at ${clock.said(stop.at)}.`] : [`It was stopped at ${clock.said(stop.at)} (${stop.name}).`]);
   }
   return lines;
 }
@@ -92,10 +92,10 @@ export function story(run, index, clock) {
     ...titled(job.queued.length > 1 ? "Why it waited, over all its starts" : "Why it waited", causes),
     ...titled("In Slurm's words", reasons.length > 0 ? [[reasons.map(([name, seconds]) => `${name} ${span(seconds)}`).join(", ")]] : []),
     ...titled("In its way", [
-      ...holders(run, job).map((h) => [...who(h.job), ` ran on its nodes until ${clock.at(h.end)}.`]),
+      ...holders(run, job).map((h) => [...who(h.job), ` ran on its nodes until ${clock.said(h.end)}.`]),
       ...ahead.map(([other, seconds]) => [...who(other), ` was ahead of it for ${span(seconds)}.`]),
     ]),
-    ...titled("Its reservation", plans.length > 0 ? [[`Its start was first planned for ${clock.at(plans[0].planned)}${changes}.`]] : []),
+    ...titled("Its reservation", plans.length > 0 ? [[`Its start was first planned for ${clock.said(plans[0].planned)}${changes}.`]] : []),
     ...titled("Its run", running(run, job, clock)),
   ];
 }
