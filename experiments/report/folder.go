@@ -104,6 +104,8 @@ type run struct {
 	summary      results.Summary
 	clock        results.Clock
 	*schedule.Schedule
+	// slowing is by job id, for a run with effects.
+	slowing map[string][]schedule.Wait
 }
 
 func readRun(folder string) (r *run, err error) {

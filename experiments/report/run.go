@@ -26,6 +26,9 @@ func runPages(folder, name string) ([]*page, error) {
 	p := &page{Name: name, Kind: "Run", Title: r.title(), Facts: r.facts(), Warnings: r.warnings(), Tiles: r.tiles(), Version: r.Version, run: d}
 	longest := r.longestWaits()
 	var index map[int]int
+	if err := r.readSlowing(); err != nil {
+		return nil, err
+	}
 	if p.Timeline, index, err = r.timeline(longest); err != nil {
 		return nil, err
 	}
@@ -44,7 +47,7 @@ func runPages(folder, name string) ([]*page, error) {
 	if err := r.addEffects(p, d); err != nil {
 		return nil, err
 	}
-	r.addCaveats(p)
+	r.addCaveats(p, r.summary.Assumptions)
 	p.Commands, p.Source = r.commands("run"), &fact{manifestFile, string(r.manifestText)}
 	if !r.has(validationFile) {
 		return []*page{p}, nil
@@ -56,7 +59,11 @@ func runPages(folder, name string) ([]*page, error) {
 
 func (r *run) title() string {
 	s := &r.manifest.Scenario
-	return s.Policy + " on " + filepath.Base(s.Cluster)
+	cluster := filepath.Base(s.Cluster)
+	if cluster == "slurm.conf" { // every site's has that name
+		cluster = filepath.Join(filepath.Base(filepath.Dir(s.Cluster)), cluster)
+	}
+	return s.Policy + " on " + cluster
 }
 
 func (r *run) workload() string {
@@ -75,7 +82,7 @@ func (r *run) hardware() string {
 	var types []string
 	for _, node := range r.Nodes {
 		for name := range strings.SplitSeq(node.Types, "|") {
-			if name != "" && !slices.Contains(types, name) {
+			if name != "" && name != "(untyped)" && !slices.Contains(types, name) {
 				types = append(types, name)
 			}
 		}
@@ -105,6 +112,7 @@ func (r *run) warnings() (warnings []string) {
 	if s.Rejected > 0 {
 		warnings = append(warnings, fmt.Sprintf("%s of %s could never run, and no figure includes them.", quantity.Commas(s.Rejected), quantity.Plural(s.Jobs, "job")))
 	}
+	warnings = append(warnings, r.storageOutages()...)
 	if s.Oracle {
 		warnings = append(warnings, oracleWarning)
 	}
@@ -133,8 +141,11 @@ func (r *run) tiles() []tile {
 		{r.UnitName() + " utilisation", percent(r.utilization()), detail(s.ArrivalUtilization, "%s while jobs arrived", percent(s.ArrivalUtilization))},
 		{"Makespan", span(s.Makespan), detail(s.OfferedLoad, "offered load %s", number(s.OfferedLoad))},
 	}
-	if !r.ByCPUs {
-		tiles = append(tiles, tile{"Energy", number(s.Energy) + " kWh", "GPUs only, estimated"})
+	if energy := number(s.Energy) + " kWh"; !r.ByCPUs {
+		if s.Energy >= 1e4 {
+			energy = number(s.Energy/1e3) + " MWh"
+		}
+		tiles = append(tiles, tile{"Energy", energy, "GPUs only, estimated"})
 	}
 	return tiles
 }
@@ -216,12 +227,12 @@ func (r *run) waitTables(longest []int, index map[int]int) []table {
 	return []table{sizes, jobs}
 }
 
-func (r *run) addCaveats(p *page) {
+func (r *run) addCaveats(p *page, assumptions []string) {
 	s, notes := &r.summary, slices.Clone(r.manifest.Notes)
 	if s.Withdrawn > 0 {
 		notes = append(notes, quantity.Plural(s.Withdrawn, "job")+" left the queue without a start, or still waited when the log ends. They are in the chart of the queue, and in no figure.")
 	}
-	p.list("What this rests on", s.Assumptions)
+	p.list("What this rests on", assumptions)
 	p.list("About the input", notes)
 	p.list("Rejected", each(s.Rejections, func(x results.Rejection) string {
 		return fmt.Sprintf("%s (the first is %s): %s.", quantity.Plural(x.Jobs, "job"), x.FirstJob, x.Reason)

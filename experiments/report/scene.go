@@ -40,11 +40,20 @@ func (s *scene) word(text string) int {
 	return at
 }
 
+// pairs lists each word with its seconds.
+func (s *scene) pairs(totals []schedule.Wait) []float64 {
+	pairs := make([]float64, 0, 2*len(totals))
+	for _, w := range totals {
+		pairs = append(pairs, float64(s.word(w.Reason)), milli(w.Seconds))
+	}
+	return pairs
+}
+
 // addJob rounds each time before it takes differences, so that the script gets equal times back for equal ones.
-func (s *scene) addJob(j *schedule.Job) {
-	c, waits := &s.Jobs, make([]float64, 0, 2*len(j.Waits))
-	for _, w := range j.Waits {
-		waits = append(waits, float64(s.word(w.Reason)), milli(w.Seconds))
+func (r *run) addJob(s *scene, j *schedule.Job) {
+	c, waits := &s.Jobs, s.pairs(j.Waits)
+	if r.slowing != nil {
+		c.Slowed = append(c.Slowed, s.pairs(r.slowing[j.ID]))
 	}
 	for _, p := range j.Periods {
 		s.Periods.Job = append(s.Periods.Job, len(c.ID))
@@ -60,7 +69,7 @@ func (r *run) detailedScene(withEvents bool) *scene {
 	s, firstPeriod := r.newScene(max(len(r.Nodes), 1)), make([]int, len(r.Jobs))
 	for i := range r.Jobs {
 		firstPeriod[i] = len(s.Periods.Job)
-		s.addJob(&r.Jobs[i])
+		r.addJob(s, &r.Jobs[i])
 	}
 	bars := &s.Bars
 	for _, b := range r.Bars() {

@@ -77,6 +77,7 @@ type jobColumns struct {
 	GPUs   []float64   `json:"gpus"`
 	CPUs   []float64   `json:"cpus"`
 	Waits  [][]float64 `json:"waits"`
+	Slowed [][]float64 `json:"slowed"`
 }
 
 type periodColumns struct {
@@ -121,7 +122,7 @@ func (r *run) timeline(longest []int) (t *timeline, index map[int]int, err error
 	s := r.aggregatedScene()
 	for _, job := range slices.Sorted(slices.Values(longest)) {
 		index[job] = len(s.Jobs.ID)
-		s.addJob(&r.Jobs[job])
+		r.addJob(s, &r.Jobs[job])
 	}
 	t.Plays, t.Notes = false, []string{fmt.Sprintf("Aggregated: %s on this cluster are too many to draw one by one. A cell is the share allocated of its nodes over %s. "+
 		"Only the %s can be looked up here; dryrack explain has the others. All other charts and figures cover every job.",

@@ -67,7 +67,7 @@ func (r *run) validationPage(name string) (*page, error) {
 				return []string{m.JobID, orUnknown(m.User), m.Cause, m.Size, span(m.RecordedWait), strings.Replace(span(m.SimulatedWait), unknown, "never", 1)}
 			})})
 	}
-	r.addCaveats(p)
+	r.addCaveats(p, v.Assumptions)
 	p.Commands = r.commands("validate", "--phases", strconv.Itoa(len(v.Phases)))
 	return p, nil
 }

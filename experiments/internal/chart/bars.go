@@ -35,8 +35,13 @@ func (s *BarSeries) spread(g int, x *scale) (low, high float64, ok bool) {
 // Write writes the chart as SVG.
 func (b Bars) Write(to io.Writer) error {
 	const gap = 12.0
-	bar, base, several := 18.0, 0.0, len(b.Series) > 1
+	bar, base, several, marks := 18.0, 0.0, len(b.Series) > 1, 0.0
 	if several {
+		marks = 14
+	}
+	if rows := len(b.Series) * len(b.Groups); rows <= 4 {
+		bar = 26
+	} else if several && rows > 8 {
 		bar = 13
 	}
 	if b.Value.Log {
@@ -54,14 +59,14 @@ func (b Bars) Write(to io.Writer) error {
 			room = max(room, measure(x.text(v, 3))+6)
 		}
 	}
-	x.from, x.to = labelsEnd(b.Groups), c.width-margin-room
+	x.from, x.to = labelsEnd(b.Groups)+marks, c.width-margin-room
 	top, each := c.y, bar*float64(len(b.Series))+gap
 	c.y += each * float64(len(b.Groups))
 	bottom := c.y
 	c.across(&x, top)
 	for g, group := range b.Groups {
 		y := top + each*float64(g)
-		c.text(x.from-8, y+each/2+4, `text-anchor="end"`, shortened(group))
+		c.text(x.from-8-marks, y+each/2+4, `text-anchor="end"`, shortened(group))
 		for i, s := range b.Series {
 			if g < len(s.Values) && x.shows(s.Values[g]) {
 				from, end, y := x.at(min(base, s.Values[g])), x.at(max(base, s.Values[g])), y+gap/2+bar*float64(i)
@@ -71,8 +76,7 @@ func (b Bars) Write(to io.Writer) error {
 					end = max(end, x.at(high))
 				}
 				if several { // the legend's mark, for those who cannot tell the colours apart
-					c.marker(i, end+9, y+bar/2-0.5)
-					end += 13
+					c.marker(i, x.from-10, y+bar/2-0.5)
 				}
 				c.text(end+5, y+bar/2+3.5, `font-size="11"`, x.text(s.Values[g], 3))
 			}

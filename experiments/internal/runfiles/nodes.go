@@ -1,7 +1,7 @@
 package runfiles
 
 import (
-	"io"
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,13 +13,8 @@ import (
 	"dryrack.example/dryrack/sim"
 )
 
-// writeCluster stores what a picture of the run needs, since the cluster's own files may be gone by then.
-func (w *Writer) writeCluster(create func(name string) (io.Writer, error), cluster *models.Cluster) error {
-	to, err := create(Nodes)
-	if err != nil {
-		return err
-	}
-	file := csvout.New(to, "node", "gpus", "cpus", "gpu_types")
+// writeNodes stores what a picture of the run needs, since the cluster's own files may be gone by then.
+func writeNodes(file *csvout.Writer, cluster *models.Cluster) {
 	for i := range cluster.Nodes {
 		node := &cluster.Nodes[i]
 		var types []string
@@ -32,21 +27,54 @@ func (w *Writer) writeCluster(create func(name string) (io.Writer, error), clust
 		file.Text(strings.Join(types, "|"))
 		_ = file.End() // Flush reports it
 	}
-	if err := file.Flush(); err != nil || len(cluster.Outages) == 0 {
+}
+
+type outage struct {
+	from, to models.Time
+	node     int
+}
+
+// watchNodes notes when nodes go down and come back, whether by a calendar or by failing, and then calls also.
+func (w *Writer) watchNodes(also func(models.Time, int, *sim.Pool)) func(models.Time, int, *sim.Pool) {
+	open := make([]int, len(w.alone)) // the node's outage, counted from 1
+	return func(now models.Time, node int, free *sim.Pool) {
+		if up := free.Up(node); up && open[node] > 0 {
+			w.outages[open[node]-1].to, open[node] = now, 0
+		} else if !up && open[node] == 0 {
+			w.outages = append(w.outages, outage{now, models.Never, node})
+			open[node] = len(w.outages)
+		}
+		if also != nil {
+			also(now, node, free)
+		}
+	}
+}
+
+// writeOutages writes a row for the nodes that share a stretch. A run without any has no such file.
+func (w *Writer) writeOutages() error {
+	if len(w.outages) == 0 {
+		return nil
+	}
+	to, err := w.create(Outages)
+	if err != nil {
 		return err
 	}
-	if to, err = create(Outages); err != nil {
-		return err
-	}
-	file = csvout.New(to, "start", "end", "nodes")
-	for _, o := range cluster.Outages {
-		if file.Seconds(time.Duration(max(o.From, 0))); o.To == models.Never {
+	file := csvout.New(to, "start", "end", "nodes")
+	slices.SortFunc(w.outages, func(a, b outage) int {
+		return cmp.Or(cmp.Compare(a.from, b.from), cmp.Compare(a.to, b.to), a.node-b.node)
+	})
+	for rest := w.outages; len(rest) > 0; {
+		first, nodes := rest[0], []int(nil)
+		for ; len(rest) > 0 && rest[0].from == first.from && rest[0].to == first.to; rest = rest[1:] {
+			nodes = append(nodes, rest[0].node)
+		}
+		if file.Seconds(time.Duration(first.from)); first.to == models.Never {
 			file.Empty()
 		} else {
-			file.Seconds(time.Duration(max(o.To, 0)))
+			file.Seconds(time.Duration(first.to))
 		}
-		file.Text(w.hosts(slices.Compact(slices.Sorted(slices.Values(o.Nodes)))))
-		_ = file.End()
+		file.Text(w.hosts(slices.Compact(nodes)))
+		_ = file.End() // Flush reports it
 	}
 	return file.Flush()
 }

@@ -2,7 +2,6 @@
 package runfiles
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"time"
@@ -32,7 +31,10 @@ const (
 
 // Writer writes one run's files.
 type Writer struct {
-	jobs, waits, periods, events *csvout.Writer
+	jobs, waits, periods, events, sizes *csvout.Writer
+
+	create  func(name string) (io.Writer, error)
+	outages []outage
 
 	folder *hostlist.Folder
 	alone  []string // each node's name
@@ -56,7 +58,7 @@ func New(create func(name string) (io.Writer, error), cluster *models.Cluster, f
 		err = errors.Join(err, failure)
 		return csvout.New(to, header...)
 	}
-	w := &Writer{promised: map[*models.Job]promise{}}
+	w := &Writer{create: create, promised: map[*models.Job]promise{}}
 	for i := range cluster.Nodes {
 		w.alone, w.byCPUs = append(w.alone, cluster.Nodes[i].Name), append(w.byCPUs, cluster.Nodes[i].Resources().GPUs == 0)
 	}
@@ -67,11 +69,15 @@ func New(create func(name string) (io.Writer, error), cluster *models.Cluster, f
 	if full {
 		w.events = open(Events, "time", "job_id", "event", "reason", "planned_start", "nodes", "other_job_id", "text")
 	}
-	return w, cmp.Or(err, w.writeCluster(create, cluster))
+	if w.sizes = open(Nodes, "node", "gpus", "cpus", "gpu_types"); err == nil {
+		writeNodes(w.sizes, cluster)
+	}
+	return w, err
 }
 
-// Listen sets the functions of o that a full record needs.
+// Listen sets the functions of o that the files need, beside Done.
 func (w *Writer) Listen(o *sim.Observer) {
+	o.NodeChanged = w.watchNodes(o.NodeChanged)
 	if w.events != nil {
 		o.ReasonChanged, o.Reserved, o.Noted = w.reasonChanged, w.reserved, w.noted
 	}
@@ -186,9 +192,9 @@ func (w *Writer) event(now models.Time, job *models.Job, n sim.Note, p promise) 
 	_ = w.events.End() // Flush reports it
 }
 
-// Flush writes out what is left, and returns any file's first error.
+// Flush writes out what is left once the run has ended, and returns any file's first error.
 func (w *Writer) Flush() error {
-	for _, file := range []*csvout.Writer{w.jobs, w.waits, w.periods, w.events} {
+	for _, file := range []*csvout.Writer{w.jobs, w.waits, w.periods, w.events, w.sizes} {
 		if file == nil {
 			continue
 		}
@@ -196,5 +202,5 @@ func (w *Writer) Flush() error {
 			return err
 		}
 	}
-	return nil
+	return w.writeOutages()
 }

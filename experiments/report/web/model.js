@@ -22,8 +22,8 @@
  */
 
 /**
- * @typedef {Record<"user" | "state" | "note" | "hosts" | "submit" | "limit" | "gpus" | "cpus", number[]> & {id: string[], waits: number[][]}} JobColumns
- * A limit of 0 is none. Waits are pairs of a reason and its seconds.
+ * @typedef {Record<"user" | "state" | "note" | "hosts" | "submit" | "limit" | "gpus" | "cpus", number[]> & {id: string[], waits: number[][], slowed: number[][]}} JobColumns
+ * A limit of 0 is none. Waits are pairs of a reason and its seconds, and so is the time that a job lost on its nodes.
  */
 
 /** @typedef {{at: number, job: number, kind: string, name: string, text: string, other: number, planned: number, rows: number[]}} RunEvent */
@@ -43,6 +43,7 @@
  * @property {number} gpus
  * @property {number} cpus
  * @property {{reason: string, seconds: number}[]} waits The longest first.
+ * @property {{reason: string, seconds: number}[]} slowed What it lost beyond its recorded time, the most first.
  * @property {Stretch[]} periods
  * @property {Stretch[]} queued
  * @property {number} wait Until its first start.
@@ -157,8 +158,10 @@ export class Run {
    */
   job(index) {
     const { jobs, words } = this.scene;
-    const [waits, periods, queued] = [/** @type {Job["waits"]} */ ([]), /** @type {Stretch[]} */ ([]), /** @type {Stretch[]} */ ([])];
-    for (let i = 0; i < jobs.waits[index].length; i += 2) waits.push({ reason: words[jobs.waits[index][i]], seconds: jobs.waits[index][i + 1] });
+    const [waits, slowed] = [jobs.waits[index], jobs.slowed[index] ?? []].map((pairs) =>
+      Array.from({ length: pairs.length / 2 }, (_, i) => ({ reason: words[pairs[2 * i]], seconds: pairs[2 * i + 1] })).toSorted((a, b) => b.seconds - a.seconds));
+    /** @type {Stretch[][]} */
+    const [periods, queued] = [[], []];
     const total = waits.reduce((sum, w) => sum + w.seconds, 0);
     let [from, left] = [jobs.submit[index], total];
     for (let p = this.firstPeriod[index]; p < this.firstPeriod[index + 1]; p++) {
@@ -172,7 +175,7 @@ export class Run {
     return {
       index, id: jobs.id[index], user: words[jobs.user[index]], state: words[jobs.state[index]], note: words[jobs.note[index]],
       hosts: words[jobs.hosts[index]], submit: jobs.submit[index], limit: jobs.limit[index], gpus: jobs.gpus[index], cpus: jobs.cpus[index],
-      waits: waits.toSorted((a, b) => b.seconds - a.seconds), periods, queued, wait: periods.length > 0 ? this.waitOf(index) : total,
+      waits, slowed, periods, queued, wait: periods.length > 0 ? this.waitOf(index) : total,
       events: this.events[index] ?? [],
     };
   }

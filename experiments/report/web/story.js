@@ -60,8 +60,9 @@ function running(run, job, clock) {
   const ran = span(job.periods.reduce((sum, p) => sum + p.end - p.start, 0));
   const ending = { TIMEOUT: "was killed at its limit", RUNNING: "had not ended", PENDING: "was waiting again at the end" }[job.state] ?? `ended as ${job.state}`;
   /** @type {Line[]} */
-  const lines = [[`From ${clock.said(job.periods[0].start)} it held ${job.hosts} for ${ran}, and ${ending}.`]];
+  const lines = [[`From ${clock.said(job.periods[0].start)} it ran on ${job.hosts} for ${ran}, and ${ending}.`]];
   if (job.periods.length > 1) lines.push([`It started ${job.periods.length} times. Those are its last nodes.`]);
+  if (job.slowed.length > 0) lines.push([`Against its best placement with nothing else running, it lost ${job.slowed.map((s) => `${span(s.seconds)} to ${s.reason}`).join("; ")}.`]);
   for (const stop of job.events.filter((e) => e.kind === "stopped").slice(0, MOST_LINES)) {
     lines.push(stop.other >= 0 ? [jobLink(run.job(stop.other)), ` preempted it at ${clock.said(stop.at)}.`] : [`It was stopped at ${clock.said(stop.at)} (${stop.name}).`]);
   }
@@ -87,7 +88,7 @@ export function story(run, index, clock) {
   const changes = plans.length > 1 ? `, and the plan changed ${plural(plans.length - 1, "time")}` : "";
   return [
     element("h3", "", `Job ${job.id}`),
-    element("p", "lead", [job.user, sizeOf(job), job.limit > 0 ? `limit ${span(job.limit)}` : "no limit"].filter(Boolean).join(" · ")),
+    element("p", "lead", [job.user && `user ${job.user}`, sizeOf(job), job.limit > 0 ? `limit ${span(job.limit)}` : "no limit"].filter(Boolean).join(" · ")),
     element("p", "", outcome(job, clock)),
     ...titled(job.queued.length > 1 ? "Why it waited, over all its starts" : "Why it waited", causes),
     ...titled("In Slurm's words", reasons.length > 0 ? [[reasons.map(([name, seconds]) => `${name} ${span(seconds)}`).join(", ")]] : []),
