@@ -15,11 +15,7 @@ import (
 )
 
 // Beyond any of these a run is aggregated, to keep its page under 10 MB and quick.
-const (
-	mostJobs  = 150_000
-	mostBars  = 600_000
-	mostBytes = 9_000_000
-)
+var mostJobs, mostBars, mostBytes = 150_000, 600_000, 9_000_000
 
 // A run within these can be played step by step.
 const (

@@ -35,6 +35,7 @@ type Writer struct {
 
 	create  func(name string) (io.Writer, error)
 	outages []outage
+	rows    int64
 
 	folder *hostlist.Folder
 	alone  []string // each node's name
@@ -65,7 +66,7 @@ func New(create func(name string) (io.Writer, error), cluster *models.Cluster, f
 	w.folder = hostlist.NewFolder(w.alone)
 	w.jobs = open(Jobs, "job_id", "user", "submit", "start", "end", "gpus", "cpus", "nodes", "state", "time_limit", "account", "note")
 	w.waits = open(Waits, "job_id", "reason", "seconds")
-	w.periods = open(Periods, "job_id", "start", "end", "nodes", "held")
+	w.periods = open(Periods, "job_id", "start", "end", "nodes", "held", "row")
 	if full {
 		w.events = open(Events, "time", "job_id", "event", "reason", "planned_start", "nodes", "other_job_id", "text")
 	}
@@ -85,7 +86,7 @@ func (w *Writer) Listen(o *sim.Observer) {
 
 // Add writes one job.
 func (w *Writer) Add(o *sim.Outcome) error {
-	if w.events != nil {
+	if w.rows++; w.events != nil {
 		delete(w.promised, o.Job)
 	}
 	// A write error stays with its file, so the last End or Flush on each reports it.
@@ -102,6 +103,7 @@ func (w *Writer) Add(o *sim.Outcome) error {
 			w.periods.Seconds(time.Duration(p.End))
 			w.periods.Text(w.hostsOf(p.Allocation))
 			w.periods.Word(w.heldText(p.Allocation))
+			w.periods.Thousandths(1000 * w.rows)
 			_ = w.periods.End()
 		}
 	}

@@ -21,19 +21,19 @@ type loader struct {
 	folder string
 	index  map[string]int
 	words  map[string]string
-	// periods and waits are the rows that no job has taken yet. All three files are in the order in which jobs ended.
-	periods []owned[Period]
-	waits   []owned[Wait]
+	// periods go by the row of jobs.csv, and waits are in the order of its rows.
+	periods map[int][]Period
+	waits   []waited
 }
 
-type owned[T any] struct {
-	id    string
-	value T
+type waited struct {
+	id string
+	Wait
 }
 
 // Load reads the run in folder. has says which files it wrote, and makespan is its summary's.
 func Load(folder string, has func(name string) bool, makespan float64) (*Schedule, error) {
-	l := &loader{Schedule: &Schedule{ByCPUs: true}, folder: folder, index: map[string]int{}, words: map[string]string{}}
+	l := &loader{Schedule: &Schedule{ByCPUs: true}, folder: folder, index: map[string]int{}, words: map[string]string{}, periods: map[int][]Period{}}
 	for _, file := range []struct {
 		name   string
 		needed bool
@@ -49,6 +49,7 @@ func Load(folder string, has func(name string) bool, makespan float64) (*Schedul
 			return nil, err
 		}
 	}
+	l.handOutWaits()
 	order(l.Jobs)
 	l.findWindow(makespan)
 	if has(runfiles.Events) {
@@ -174,11 +175,12 @@ func (l *loader) period(r explain.Row) {
 	if len(p.Holds) != len(nodes) {
 		r.Bad("held", "does not give an amount for each node")
 	}
-	l.periods = append(l.periods, owned[Period]{r.Text("job_id"), p})
+	row := int(needed(r, "row"))
+	l.periods[row] = append(l.periods[row], p)
 }
 
 func (l *loader) wait(r explain.Row) {
-	l.waits = append(l.waits, owned[Wait]{r.Text("job_id"), Wait{l.word(r.Text("reason")), needed(r, "seconds")}})
+	l.waits = append(l.waits, waited{r.Text("job_id"), Wait{l.word(r.Text("reason")), needed(r, "seconds")}})
 }
 
 func (l *loader) job(r explain.Row) {
@@ -187,7 +189,7 @@ func (l *loader) job(r explain.Row) {
 		Submit: needed(r, "submit"), Start: number(r, "start"), End: number(r, "end"), Limit: number(r, "time_limit"),
 		GPUs: needed(r, "gpus"), CPUs: needed(r, "cpus"), Hosts: l.word(r.Text("nodes")),
 	}
-	if l.takePeriods(&j); !j.Started() && !math.IsNaN(j.Start) {
+	if j.Periods = l.periods[len(l.Jobs)+1]; !j.Started() && !math.IsNaN(j.Start) {
 		p, nodes := Period{Start: j.Start, End: needed(r, "end")}, l.nodes(r)
 		p.Holds = make([]Hold, len(nodes))
 		for i, node := range nodes {
@@ -199,32 +201,37 @@ func (l *loader) job(r explain.Row) {
 		}
 		j.Periods = []Period{p}
 	}
-	l.takeWaits(&j)
 	l.Jobs = append(l.Jobs, j)
 }
 
-// takePeriods and takeWaits go by the times as well as the id, since a trace may give two jobs the same one.
-func (l *loader) takePeriods(j *Job) {
-	for ; len(l.periods) > 0 && l.periods[0].id == j.ID; l.periods = l.periods[1:] {
-		p, n := l.periods[0].value, len(j.Periods)
-		if n == 0 && p.Start != j.Start || n > 0 && (p.Start < j.Periods[n-1].End || j.Periods[n-1].End >= j.End && p.End > j.End) {
-			return
+// handOutWaits goes by the times as well as the id, since a trace may give two jobs the same one.
+func (l *loader) handOutWaits() {
+	rows, later := l.waits, map[string]int{} // how many jobs with a rejected one's id are still to come
+	for i := range l.Jobs {
+		if j := &l.Jobs[i]; j.State == sim.Rejected.String() || later[j.ID] > 0 {
+			later[j.ID]++
 		}
-		j.Periods = append(j.Periods, p)
 	}
-}
-
-func (l *loader) takeWaits(j *Job) {
-	left := j.End - j.Submit // unknown for a job that has not ended
-	for _, p := range j.Periods {
-		left -= j.Working(&p) - p.Start
-	}
-	for ; len(l.waits) > 0 && l.waits[0].id == j.ID && !(left < instant && l.waits[0].value.Seconds > 2*instant); l.waits = l.waits[1:] {
-		w := l.waits[0].value
-		if slices.ContainsFunc(j.Waits, func(had Wait) bool { return had.Reason == w.Reason }) {
-			return
+	for i := range l.Jobs {
+		j := &l.Jobs[i]
+		for i > 0 && len(rows) > 0 && rows[0].id != j.ID && rows[0].id == l.Jobs[i-1].ID {
+			rows = rows[1:] // the job before could not tell that it was its own
 		}
-		j.Waits, left = append(j.Waits, w), left-w.Seconds
+		left := j.End - j.Submit // unknown for a job that has no end
+		for _, p := range j.Periods {
+			left -= j.Working(&p) - p.Start
+		}
+		if j.State == sim.Rejected.String() || later[j.ID] > 0 {
+			if later[j.ID]--; later[j.ID] > 0 && j.State == sim.Rejected.String() {
+				continue // nearly all are rejected as they arrive
+			}
+		}
+		for ; len(rows) > 0 && rows[0].id == j.ID && !(left < instant && rows[0].Seconds > 2*instant); rows = rows[1:] {
+			if slices.ContainsFunc(j.Waits, func(had Wait) bool { return had.Reason == rows[0].Reason }) {
+				break
+			}
+			j.Waits, left = append(j.Waits, rows[0].Wait), left-rows[0].Seconds
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package schedule_test
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"maps"
 	"math"
@@ -25,7 +26,7 @@ import (
 
 const cases = 60
 
-// stored replays a random case into a folder, and reads that back. The outcomes are by id.
+// stored replays a random case into a folder, and reads that back. With twins all jobs have one id, and their own as their user.
 func stored(t *testing.T, seed uint64, full, twins bool) (*schedule.Schedule, simtest.Case, []sim.Outcome) {
 	c, folder, texts := simtest.Eventful(seed), t.TempDir(), map[string]*bytes.Buffer{}
 	files, err := runfiles.New(func(name string) (io.Writer, error) {
@@ -40,8 +41,10 @@ func stored(t *testing.T, seed uint64, full, twins bool) (*schedule.Schedule, si
 	outcomes, err := c.Replay(config)
 	require.NoError(t, err)
 	first, last := models.Never, models.Time(0)
-	for i := range outcomes {
-		o := outcomes[i]
+	ended := func(o sim.Outcome) models.Time { // the engine's order, in which unfinished jobs come last
+		return map[bool]models.Time{true: o.End, false: models.Never}[o.State.Ended()]
+	}
+	for _, o := range slices.SortedStableFunc(slices.Values(outcomes), func(a, b sim.Outcome) int { return cmp.Compare(ended(a), ended(b)) }) {
 		if len(o.Periods) > 0 {
 			first, last = min(first, o.Job.Submit), max(last, o.End)
 		}
@@ -63,7 +66,7 @@ func stored(t *testing.T, seed uint64, full, twins bool) (*schedule.Schedule, si
 func TestTheFilesTellAllThatRanAndWaited(t *testing.T) {
 	uneven := 0
 	for seed := range uint64(cases) {
-		twins := seed%4 == 0 // all jobs then have one id
+		twins := seed%4 == 0
 		s, c, outcomes := stored(t, seed, false, twins)
 		require.Len(t, s.Jobs, len(outcomes))
 		for _, o := range outcomes {
@@ -214,7 +217,7 @@ func TestIdleTimeMatchesItsNaiveTwinAndAddsUp(t *testing.T) {
 		require.InDelta(t, 0, left, 1e-6*(1+unused), "seed %d", seed)
 	}
 	t.Logf("from totals alone, %.1f%% of what stood idle while jobs waited for it goes to another cause", 100*moved/waited)
-	assert.Less(t, moved/waited, 0.15)
+	assert.Less(t, moved/waited, 0.05)
 }
 
 func TestSeriesMatchesItsNaiveTwin(t *testing.T) {
