@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 
+	"dryrack.example/dryrack/experiments/internal/effects"
 	"dryrack.example/dryrack/experiments/internal/runfiles"
 	"dryrack.example/dryrack/internal/yamlfile"
 )
@@ -24,8 +25,8 @@ const (
 // runFiles lists all that a run's folder can hold, in the order in which they are put in place.
 func runFiles() []string {
 	return []string{
-		runfiles.Nodes, runfiles.Outages,
-		runfiles.Jobs, runfiles.Waits, runfiles.Periods, runfiles.Events, comparisonFile, validationFile, summaryFile, manifestFile,
+		runfiles.Jobs, runfiles.Waits, runfiles.Periods, runfiles.Events, runfiles.Nodes, runfiles.Outages, effects.JobsFile, effects.LoadsFile,
+		comparisonFile, validationFile, summaryFile, manifestFile,
 	}
 }
 
