@@ -118,6 +118,9 @@ func checkout(t *testing.T) (dir string, hasShared bool) {
 func TestDocumentedCommands(t *testing.T) {
 	pages, err := filepath.Glob("../../docs/*.md")
 	require.NoError(t, err)
+	labs, err := filepath.Glob("../../docs/labs/*.md")
+	require.NoError(t, err)
+	pages = append(pages, labs...)
 	blocks := regexp.MustCompile("(?s)```sh\n(.*?)```\n(?:\n```text\n(.*?)```)?")
 	for _, page := range append(pages, "../../README.md") {
 		t.Run(filepath.Base(page), func(t *testing.T) {

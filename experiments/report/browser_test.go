@@ -108,10 +108,10 @@ func TestInABrowser(t *testing.T) {
 	r.turnTo(2)
 	r.Do(chromedp.SendKeys(chromedp.CSS(within(".find input")), tag+kb.Enter))
 	assert.Contains(t, r.text(".story"), "Job "+tag+" user "+picture)
-	r.press("...")
-	assert.Contains(t, r.text(".queue"), tag+" 4 GPUs")
-	r.press(",,,")
 	assert.Contains(t, r.saved(".timeline .save", "img-src-x-onerror-alert-1-timeline.svg"), tag)
+	r.press("....,")
+	assert.Contains(t, r.text(".news"), tag+" arrives")
+	assert.Contains(t, r.text(".queue"), tag+" 4 GPUs")
 	assert.Zero(t, browser.Eval[int](r.Tab, `document.querySelectorAll("img").length`))
 
 	r.turnTo(3)

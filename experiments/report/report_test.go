@@ -94,7 +94,7 @@ func TestIdleTimeAgreesWithTheSummarysUtilisation(t *testing.T) {
 func TestOddRunsHaveAPageAChartAndAnExport(t *testing.T) {
 	for want, jobs := range map[string]string{
 		"1 of 1 job could never run": header + "a,u,0,1h,99,1h\n",
-		"Makespan|0 s":               header + "a,u,5,0,1,1h\n",
+		"Makespan|1 ms":              header + "a,u,5,1ms,1,1h\n",
 		"with different ids":         header + "a,u,0,1h,16,1h\na,u,0,1h,16,1h\n",
 		"1 job that held no GPU":     "job_id,submit,duration,gpus,cpus\na,0,1h,0,2\nb,0,1h,0.5,1\n",
 		"Makespan|36500 d":           header + "a,u,0,36500d,1,36501d\n",

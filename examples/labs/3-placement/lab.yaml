@@ -1,0 +1,4 @@
+version: 1
+trace: arrivals.csv
+cluster: 2x4
+policy: fcfs

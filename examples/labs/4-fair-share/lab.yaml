@@ -1,0 +1,3 @@
+version: 1
+trace: jobs.csv
+cluster: slurm.conf
