@@ -16,8 +16,9 @@ import (
 )
 
 // framesPerSecond presses those keys in turn, one before each frame, and counts only frames in which the view changed.
-func framesPerSecond(tab *browser.Tab, keys string) float64 {
-	return browser.Eval[float64](tab, `(async () => {
+func framesPerSecond(tab *browser.Tab, keys string) (rate, cpuEach float64) {
+	before := tab.CPUSeconds()
+	rate = browser.Eval[float64](tab, `(async () => {
 		const [canvas, keys, frames] = [document.querySelector("canvas"), "`+keys+`", 120];
 		canvas.scrollIntoView();
 		let redrawn = 0;
@@ -30,6 +31,7 @@ func framesPerSecond(tab *browser.Tab, keys string) float64 {
 		}
 		return redrawn / (performance.now() - began) * 1000;
 	})()`)
+	return rate, (tab.CPUSeconds() - before) / 120
 }
 
 // BenchmarkReport opens the report of 100,000 jobs in headless Chromium, which draws without a GPU, and fails if a
@@ -48,13 +50,15 @@ func BenchmarkReport(b *testing.B) {
 			info, err := os.Stat(path)
 			require.NoError(b, err)
 
-			began := time.Now()
+			before, began := tab.CPUSeconds(), time.Now()
 			tab.Open(path)
 			require.False(b, browser.Eval[bool](tab, `document.body.innerText.includes("Aggregated")`)) // which also waits for a frame
-			opening := time.Since(began).Seconds()
+			opening, cpu := time.Since(began).Seconds(), tab.CPUSeconds()-before
 			// Between all of the run and half of it, and then down to a 256th and back.
-			frames := min(framesPerSecond(tab, "+-"), framesPerSecond(tab, "++++++++--------"))
-			size := float64(info.Size()) / 1e6
+			wide, wideCPU := framesPerSecond(tab, "+-")
+			deep, deepCPU := framesPerSecond(tab, "++++++++--------")
+			frames, size := min(wide, deep), float64(info.Size())/1e6
+			b.Logf("all of Chromium's processes took %.2f CPU seconds to open it, and %.1f ms for a frame", cpu, 1e3*max(wideCPU, deepCPU))
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(size, "MB")
 			b.ReportMetric(opening, "s-to-open")

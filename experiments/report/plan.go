@@ -161,9 +161,10 @@ func (x *plan) trials() table {
 	}
 	for n, t := range x.Trials {
 		name := strings.TrimPrefix(t.Name+", "+quantity.Plural(t.Nodes, "node"), ", ")
-		if x.Question == results.PlanLoad {
+		switch x.Question {
+		case results.PlanLoad:
 			name = number(t.Load) + "× load"
-		} else if x.Question == results.PlanSettings {
+		case results.PlanSettings:
 			name = t.Name
 		}
 		verdict := []string{yes(t.Met), t.Miss, map[bool]string{true: "overloaded"}[t.Overloaded], map[bool]string{true: "chosen"}[n == x.Chosen && x.Met]}

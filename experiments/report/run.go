@@ -68,11 +68,12 @@ func (r *run) title() string {
 
 func (r *run) workload() string {
 	s := &r.manifest.Scenario
-	if s.Trace == "-" {
+	switch {
+	case s.Trace == "-":
 		return "standard input"
-	} else if s.Trace != "" {
+	case s.Trace != "":
 		return filepath.Base(s.Trace)
-	} else if s.Generate.Days > 0 {
+	case s.Generate.Days > 0:
 		return fmt.Sprintf("generated: %s at load %g", amount(s.Generate.Days, "day"), s.Generate.Load)
 	}
 	return fmt.Sprintf("generated at load %g", s.Generate.Load)

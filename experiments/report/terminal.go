@@ -108,10 +108,10 @@ func (c *strips) fill(row []byte, from, to float64, mark byte) {
 }
 
 func (c *strips) row(label string, cells []byte) {
-	fmt.Fprintf(c, "%-*s |%s|\n", c.label, cut(label, mostLabel), cells)
+	fmt.Fprintf(&c.Builder, "%-*s |%s|\n", c.label, cut(label, mostLabel), cells)
 }
 
-func (c *strips) note(text string) { fmt.Fprintf(c, "%*s%s\n", c.label+2, "", text) }
+func (c *strips) note(text string) { fmt.Fprintf(&c.Builder, "%*s%s\n", c.label+2, "", text) }
 
 func (c *strips) axis(r *run) {
 	axis, line := timeAxis(c.from, c.to, r.clock, float64(c.cells/10)), ""

@@ -17,6 +17,7 @@ import (
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/cdproto/systeminfo"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -89,6 +90,16 @@ func (tab *Tab) Open(path string) {
 	tab.mutex.Unlock()
 	tab.Do(chromedp.Navigate(address))
 	tab.Await(`document.querySelector("article[data-ready]")`)
+}
+
+// CPUSeconds returns what all of the browser's processes have used so far.
+func (tab *Tab) CPUSeconds() (sum float64) {
+	found, err := chromedp.CallBrowser(tab.Context, systeminfo.GetProcessInfo, cdp.Empty{})
+	require.NoError(tab.t, err)
+	for _, process := range found.ProcessInfo {
+		sum += process.CPUTime
+	}
+	return sum
 }
 
 // Do runs some actions, which must succeed.
