@@ -100,8 +100,9 @@ func readOnce(path string) bool {
 // keepTrace copies a trace that could be read only once.
 func (b *batch) keepTrace(s *Scenario) error {
 	if b.copies[s.Trace] == "" && readOnce(s.Trace) {
-		from, err := os.Stdin, error(nil)
+		from := os.Stdin
 		if s.Trace != "-" {
+			var err error
 			if from, err = os.Open(s.Trace); err != nil {
 				return err
 			}

@@ -175,7 +175,7 @@ func (e *Experiment) replayUntil(ctx context.Context, end models.Time, watch wat
 	part.last = end
 	jobs := feed.Rules{Cluster: e.Cluster, Limits: e.limits, From: e.since}.Jobs(before{all, end})
 	see := watch(&part)
-	return part.summarise(ctx, jobs, nil, func(o *sim.Outcome) { jobs.Tally = all.Tally; see(o) })
+	return part.observe(ctx, jobs, func(o *sim.Outcome) { jobs.Tally = all.Tally; see(o) })
 }
 
 // confirm sets best against today's settings on the jobs from cut on, and chooses it if it is clearly better there.

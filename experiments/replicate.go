@@ -90,19 +90,24 @@ func (e *Experiment) measured() measure.Window {
 	return measure.Window{First: e.first, Last: e.last, Since: e.since, Warm: e.warm}
 }
 
+// observe runs the jobs and writes no file.
+func (e *Experiment) observe(ctx context.Context, jobs *feed.Source, see func(*sim.Outcome)) (*results.Summary, error) {
+	return e.summariseInto(ctx, jobs, nil, nil, see)
+}
+
 // watcher returns what is to see each outcome of an experiment's run.
 type watcher func(*Experiment) func(*sim.Outcome)
 
 // replicate runs e as it is, or redrawn.
 func (e *Experiment) replicate(ctx context.Context, r resampling, redraw bool, watch watcher) (*results.Summary, error) {
 	if !redraw {
-		return e.summarise(ctx, e.jobs(), nil, watch(e))
+		return e.observe(ctx, e.jobs(), watch(e))
 	}
 	other, jobs, err := e.redrawn(r)
 	if err != nil {
 		return nil, err
 	}
-	return other.summarise(ctx, jobs, nil, watch(other))
+	return other.observe(ctx, jobs, watch(other))
 }
 
 // describeWorkload says what jobs e has.

@@ -254,7 +254,7 @@ func (w *Sweep) runCell(ctx context.Context, cell int, m *meter) (c ledger.Cell,
 		if !slices.Equal(e.reading().inputs, p.reading.inputs) {
 			return c, errors.New("an input file changed while the sweep ran: restore it, and run the sweep again")
 		}
-		c.Summary, err = e.summarise(ctx, e.jobs(), nil, func(*sim.Outcome) { count() })
+		c.Summary, err = e.observe(ctx, e.jobs(), func(*sim.Outcome) { count() })
 	}
 	if err != nil {
 		c.Error, _, _ = strings.Cut(err.Error(), "\ngoroutine ") // a stack differs from run to run

@@ -118,11 +118,12 @@ func (r Rule) Change(base, other []float64) results.Change {
 	c := results.Change{Pairs: len(base)}
 	differences, ratios := make([]float64, len(base)), make([]float64, len(base))
 	for i := range base {
-		if math.Abs(other[i]-base[i]) <= rounding*math.Abs(base[i]) {
+		switch {
+		case math.Abs(other[i]-base[i]) <= rounding*math.Abs(base[i]):
 			other[i] = base[i]
-		} else if other[i] < base[i] {
+		case other[i] < base[i]:
 			c.Lower++
-		} else {
+		default:
 			c.Higher++
 		}
 		differences[i], ratios[i] = other[i]-base[i], other[i]/base[i]

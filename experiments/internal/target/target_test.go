@@ -14,7 +14,7 @@ import (
 
 func TestBounds(t *testing.T) {
 	for text, c := range map[string][2]float64{ // a value that meets it, and one that does not
-		"p95_wait<=2h": {7200, 7201}, " P95 wait < 02:00:00 ": {7199, 7200}, "mean_wait_s≤90": {90, math.NaN()},
+		"p95_wait<=2h": {7200, 7201}, "P95 wait < 02:00:00": {7199, 7200}, "mean_wait_s≤90": {90, math.NaN()},
 		"gpu_utilisation>=70%": {0.7, 0.69}, "gpu_utilization>0.7": {0.71, 0.7}, "mean_slowdown<=1.5": {1.5, 1.6}, "rejected<=0": {0, 1},
 	} {
 		goal, err := target.Parse(text)

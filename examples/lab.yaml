@@ -1,0 +1,3 @@
+version: 1
+cluster: lab/slurm.conf
+trace: lab/sacct.txt
