@@ -13,6 +13,8 @@ import (
 type queue struct {
 	link   int // which of a job's blocks is this queue's
 	blocks []*block
+	// spans holds for the first few runs of spanSize blocks what shortest does for a block.
+	spans []time.Duration
 }
 
 const (
@@ -20,7 +22,7 @@ const (
 	demandLink
 )
 
-const blockSize = 64
+const blockSize, spanSize = 64, 16
 
 type block struct {
 	entries []entry
@@ -76,9 +78,13 @@ func (q *queue) insert(j *Job, o order) {
 	copy(b.entries[entryAt+1:], b.entries[entryAt:])
 	b.entries[entryAt] = entry{j, j.Limit()}
 	b.shortest, j.blocks[q.link] = min(b.shortest, j.Limit()), b
+	if span := blockAt / spanSize; span < len(q.spans) {
+		q.spans[span] = min(q.spans[span], j.Limit())
+	}
 	if len(b.entries) < blockSize {
 		return
 	}
+	q.spans = q.spans[:min(len(q.spans), blockAt/spanSize)]
 	upper := &block{entries: append(make([]entry, 0, blockSize), b.entries[blockSize/2:]...)}
 	for _, e := range upper.entries {
 		e.job.blocks[q.link] = upper
@@ -94,7 +100,7 @@ func (q *queue) remove(j *Job) {
 	b.entries = slices.Delete(b.entries, at, at+1)
 	if len(b.entries) == 0 && len(q.blocks) > 1 {
 		at = slices.Index(q.blocks, b)
-		q.blocks = slices.Delete(q.blocks, at, at+1)
+		q.blocks, q.spans = slices.Delete(q.blocks, at, at+1), q.spans[:min(len(q.spans), at/spanSize)]
 	}
 }
 
@@ -107,8 +113,10 @@ func (q *queue) next(after *Job, limit time.Duration, o order) *Job {
 	if after != nil {
 		blockAt, from = q.locate(after, o)
 	}
-	for _, b := range q.blocks[blockAt:] {
-		if b.shortest <= limit {
+	for ; blockAt < len(q.blocks); blockAt, from = blockAt+1, 0 {
+		if from == 0 && blockAt%spanSize == 0 && blockAt+spanSize <= len(q.blocks) && q.rulesOut(blockAt/spanSize, limit) {
+			blockAt += spanSize - 1
+		} else if b := q.blocks[blockAt]; b.shortest <= limit {
 			shortest := models.Unlimited
 			for i, e := range b.entries {
 				if e.limit <= limit && i >= from && e.job.state == Pending {
@@ -118,9 +126,22 @@ func (q *queue) next(after *Job, limit time.Duration, o order) *Job {
 			}
 			b.shortest = shortest
 		}
-		from = 0
 	}
 	return nil
+}
+
+// rulesOut reports whether no job of a whole span of blocks has a limit of at most that.
+func (q *queue) rulesOut(span int, limit time.Duration) bool {
+	for len(q.spans) <= span {
+		q.spans = append(q.spans, 0)
+	}
+	if q.spans[span] <= limit && limit != models.Unlimited {
+		q.spans[span] = models.Unlimited
+		for _, b := range q.blocks[span*spanSize:][:spanSize] {
+			q.spans[span] = min(q.spans[span], b.shortest)
+		}
+	}
+	return q.spans[span] > limit
 }
 
 // walk yields the pending jobs in order.

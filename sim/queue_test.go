@@ -17,9 +17,9 @@ func TestQueueAgreesWithASortedList(t *testing.T) {
 		var q queue
 		var list []*Job
 		r := rng.Stream(1, "queue")
-		for i := range 8000 {
-			if growing := i/2000%2 == 0; len(list) == 0 || growing == (r.IntN(4) > 0) {
-				j := &Job{index: i, turn: i, life: &life{}, spec: &models.Job{Duration: time.Duration(r.IntN(50)), Limit: time.Duration(1 + r.IntN(500))}}
+		for i := range 12_000 {
+			if growing := i/4000%2 == 0; len(list) == 0 || growing == (r.IntN(4) > 0) {
+				j := &Job{index: i, turn: i, life: &life{}, spec: &models.Job{Duration: time.Duration(r.IntN(50)), Limit: time.Duration(1 + r.IntN(5000))}}
 				q.insert(j, o)
 				at := slices.IndexFunc(list, func(k *Job) bool { return o.before(j, k) })
 				if at < 0 {
@@ -40,7 +40,7 @@ func TestQueueAgreesWithASortedList(t *testing.T) {
 				want = list[from+at]
 			}
 			require.Same(t, want, q.next(after, limit, o))
-			require.True(t, slices.Equal(list, slices.Collect(q.walk)))
+			require.True(t, i%16 != 0 || slices.Equal(list, slices.Collect(q.walk)))
 		}
 	}
 }

@@ -20,6 +20,8 @@ type EASY struct {
 	// aside is what is free now and also at the shadow time, beside the head's planned nodes.
 	aside      *sim.Pool
 	asideStale bool
+	// changed lists the nodes on which aside may differ from what is free, until a whole copy would be quicker.
+	changed []int
 	planned    sim.Allocation
 	// settled says that the last pass saw what is free now, and refused every job that waited then.
 	settled bool
@@ -32,6 +34,7 @@ func (e *EASY) Schedule(c *sim.Cluster) {
 	} else {
 		for _, j := range c.Ended() {
 			e.future.remove(j)
+			e.touch(j.Allocation())
 		}
 	}
 	e.settled = e.settled && len(c.Ended())+len(c.Withdrawn()) == 0
@@ -39,6 +42,7 @@ func (e *EASY) Schedule(c *sim.Cluster) {
 	for head != nil && c.Fits(head.Demand()) {
 		c.Start(head, e.place(c, head, head.Demand(), c.Free()))
 		e.future.add(head)
+		e.touch(head.Allocation())
 		e.settled = false
 		head = c.Head()
 	}
@@ -96,6 +100,7 @@ func (e *EASY) backfillNext(c *sim.Cluster, head, last *sim.Job) *sim.Job {
 		c.Start(first, e.placeBeside(c, head.Demand(), nil, first.Demand()))
 	}
 	e.future.add(first)
+	e.touch(first.Allocation())
 	return first
 }
 
@@ -131,7 +136,8 @@ func (e *EASY) placeBeside(c *sim.Cluster, head *sim.Demand, j *sim.Job, d *sim.
 	if e.asideStale {
 		e.asideStale = false
 		e.planned = append(e.planned[:0], e.place(c, nil, head, then)...)
-		e.aside.CopyFrom(c.Free())
+		e.refresh(c.Free())
+		e.touch(e.planned)
 		then.Take(e.planned)
 		for i := range e.planned {
 			e.aside.Intersect(then, e.planned[i].Node)
@@ -139,4 +145,25 @@ func (e *EASY) placeBeside(c *sim.Cluster, head *sim.Demand, j *sim.Job, d *sim.
 		then.Give(e.planned)
 	}
 	return e.place(c, j, d, e.aside)
+}
+
+// wholeCopy is about how many nodes CopyFrom copies in the time that CopyNode takes for one.
+const wholeCopy = 16
+
+func (e *EASY) touch(a sim.Allocation) {
+	for i := 0; i < len(a) && wholeCopy*len(e.changed) < e.aside.Len(); i++ {
+		e.changed = append(e.changed, a[i].Node)
+	}
+}
+
+// refresh makes aside what is free.
+func (e *EASY) refresh(free *sim.Pool) {
+	if wholeCopy*len(e.changed) >= free.Len() {
+		e.aside.CopyFrom(free)
+	} else {
+		for _, node := range e.changed {
+			e.aside.CopyNode(free, node)
+		}
+	}
+	e.changed = e.changed[:0]
 }

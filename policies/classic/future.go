@@ -1,9 +1,6 @@
 package classic
 
 import (
-	"slices"
-	"sort"
-
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/sim"
 )
@@ -13,9 +10,9 @@ import (
 type future struct {
 	pool *sim.Pool
 	at   models.Time
-	// jobs are the running ones by due time. The first gone of them are due by at.
-	jobs []dueJob
-	gone int
+	// gone are the running jobs that are due by at, the latest first, and staying the others, the earliest first.
+	gone, staying dueJobs
+	running       int
 	// sought is the demand for which at is known to be the shadow time.
 	sought *sim.Demand
 	// hopeless says that it needs nodes that are down, so there is no promise to keep.
@@ -31,38 +28,25 @@ func newFuture(c *sim.Cluster) future {
 	return f
 }
 
-type dueJob struct {
-	due models.Time
-	job *sim.Job
-}
-
-// after returns the place behind the last job that is due by t.
-func (f *future) after(t models.Time) int {
-	return sort.Search(len(f.jobs), func(i int) bool { return f.jobs[i].due > t })
-}
-
 func (f *future) add(j *sim.Job) {
 	due := j.Due()
-	f.jobs = slices.Insert(f.jobs, f.after(due), dueJob{due, j})
-	f.sought = nil
-	if due <= f.at {
-		f.gone++
-	} else {
-		f.pool.Take(j.Allocation())
+	if f.sought, f.running = nil, f.running+1; due <= f.at {
+		f.gone.push(dueJob{-due, j.Start(), j.Index(), j})
+		return
 	}
+	f.staying.push(dueJob{due, j.Start(), j.Index(), j})
+	f.pool.Take(j.Allocation())
 }
 
+// remove leaves j in its heap, to be dropped when it comes first or when such jobs are the most.
 func (f *future) remove(j *sim.Job) {
-	i := f.after(j.Due()) - 1
-	for f.jobs[i].job != j {
-		i--
-	}
-	f.jobs = slices.Delete(f.jobs, i, i+1)
-	f.sought = nil
-	if i < f.gone {
-		f.gone--
-	} else {
+	const slack = 16
+	if f.sought, f.running = nil, f.running-1; j.Due() > f.at {
 		f.pool.Give(j.Allocation())
+	}
+	if len(f.gone)+len(f.staying) > 2*f.running+slack {
+		f.gone.sweep()
+		f.staying.sweep()
 	}
 }
 
@@ -72,18 +56,14 @@ func (f *future) seek(d *sim.Demand) {
 		return
 	}
 	f.sought = d
-	for f.gone > 0 && f.pool.Fits(d) {
-		for due := f.jobs[f.gone-1].due; f.gone > 0 && f.jobs[f.gone-1].due == due; f.gone-- {
-			f.pool.Take(f.jobs[f.gone-1].job.Allocation())
-		}
+	fits := f.pool.Fits(d)
+	for ; fits && f.gone.any(); fits = f.pool.Fits(d) {
+		f.at = -f.gone[0].key - 1
+		f.gone.moveFirst(&f.staying, f.pool.Take)
 	}
-	f.hopeless = false
-	for fits := false; !fits; fits = f.pool.Fits(d) {
-		if f.hopeless = f.gone == len(f.jobs); f.hopeless {
-			return
-		}
-		for f.at = f.jobs[f.gone].due; f.gone < len(f.jobs) && f.jobs[f.gone].due == f.at; f.gone++ {
-			f.pool.Give(f.jobs[f.gone].job.Allocation())
-		}
+	for ; !fits && f.staying.any(); fits = f.pool.Fits(d) {
+		f.at = f.staying[0].key
+		f.staying.moveFirst(&f.gone, f.pool.Give)
 	}
+	f.hopeless = !fits
 }

@@ -63,6 +63,9 @@ func (b *backfill) hopeByDemand(next *sim.Job) {
 	}
 }
 
+// farSight times bf_max_job_test is how far a pass looks for a hope before it simply goes on.
+const farSight = 16
+
 // hopeByJob walks the queue once in a pass, in whatever order it is.
 func (b *backfill) hopeByJob(i int) {
 	h := &b.hope
@@ -70,6 +73,10 @@ func (b *backfill) hopeByJob(i int) {
 		e := b.queue.entries[h.from]
 		sh := b.planned(e)
 		k := &sh.chance
+		if h.from-i > farSight*b.maxTest { // the pass itself will most likely end before here
+			h.job, h.shape = e.job, sh
+			return
+		}
 		if k.round == b.round && e.limit > k.longest { // a chance only shrinks within a pass
 			continue
 		}
