@@ -95,7 +95,7 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(a.runCommand(), a.validateCommand(), a.forecastCommand(), a.explainCommand())
 	root.AddCommand(slices.Concat(a.decisionCommands(), a.reportCommands(), a.newCommands())...)
 	root.AddCommand(a.calibrateCommand())
-	root.AddCommand(a.inspectCommand(), a.generateCommand(), a.convertCommand(), &cobra.Command{
+	root.AddCommand(a.inspectCommand(), a.generateCommand(), a.convertCommand(), a.manualCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return a.print("dryrack " + experiments.Version() + "\n") },
 	})
