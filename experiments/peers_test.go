@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -60,29 +61,38 @@ func TestKTHSchedulesOfPyss(t *testing.T) {
 }
 
 func TestVenusSchedulesOfHeliosAndTiresias(t *testing.T) {
-	text, err := os.ReadFile(shared.Path(t, "traces/helios/venus_sept_gpu_jobs.csv"))
-	require.NoError(t, err)
-	placed := column(t, shared.Path(t, "peer-results/venus.fifo.csv.gz"), 1)
-	counted := column(t, shared.Path(t, "peer-results/venus.fifo-count.csv.gz"), 1)
-	total := 0
-	for vc, cluster := range map[string]string{
-		"vcEwI": "9x8", "vcWoR": "5x8", "vcHvQ": "8x8", "vcvGl": "20x8", "vc8Gr": "6x8", "vcKeu": "12x8", "vcKrE": "4x8", "vcYVn": "11x8",
-		"vchbv": "4x8", "vcLTP": "8x8", "vchA3": "3x8", "vcJsw": "32x8", "vcefl": "10x8", "vcvlY": "2x8", "vcgkz": "1x8",
+	for reference, c := range map[string]struct{ policy, placement string }{
+		"fifo": {"fcfs", "consolidate"}, "sjf": {"sjf", "consolidate"}, "fifo-count": {"fcfs", "spread"},
 	} {
-		var own strings.Builder
-		for line := range strings.Lines(string(text)) {
-			if own.Len() == 0 || strings.Contains(line, ","+vc+",") {
-				own.WriteString(line)
-			}
-		}
-		s := experiments.Scenario{Trace: write(t, vc+".csv", own.String()), Cluster: cluster, Policy: "fcfs"}
-		differ, jobs := differing(t, s, placed)
-		t.Logf("%s: %d of %d jobs differ", vc, differ, jobs)
-		total += jobs
-		assert.Zero(t, differ, vc)
-		s.Placement = "spread"
-		differ, _ = differing(t, s, counted)
-		assert.Zero(t, differ, "%s, counted", vc)
+		s := experiments.Scenario{Trace: shared.Path(t, "traces/helios/venus_sept_gpu_jobs.csv"), Policy: c.policy, Placement: c.placement}
+		s.QuotaFile, s.QuotaDate = shared.Path(t, "traces/helios/venus_cluster_gpu_number.csv"), "2020-09-15"
+		differ, jobs := differing(t, s, column(t, shared.Path(t, "peer-results/venus."+reference+".csv.gz"), 1))
+		t.Logf("%s: %d of %d jobs differ", reference, differ, jobs)
+		assert.Equal(t, [2]int{0, 23859}, [2]int{differ, jobs}, reference)
 	}
-	assert.Equal(t, 23859, total)
+}
+
+func TestSchedulesOfTiresias(t *testing.T) {
+	text, err := os.ReadFile(shared.Path(t, "peer-results/tiresias-60.csv"))
+	require.NoError(t, err)
+	for gpus, onTime := range map[string]float64{"8": 839.067, "16": 220.750} {
+		s := experiments.Scenario{Trace: shared.Path(t, "traces/tiresias/60_job.csv"), Cluster: "1x" + gpus}
+		for theirs, ours := range map[string]string{"fifo": "fcfs", "srtf": "srsf:by=time", "srsf": "srsf", "dlas-gpu": "tiresias"} {
+			folder, jobs, preemptions := t.TempDir(), 0, 0
+			s.Policy = ours
+			summary := run(t, s, folder)
+			starts, ends := column(t, filepath.Join(folder, "jobs.csv"), 3), column(t, filepath.Join(folder, "jobs.csv"), 4)
+			for line := range strings.Lines(string(text)) {
+				if row := strings.Split(strings.TrimSpace(line), ","); row[0] == gpus && row[1] == theirs {
+					assert.Equal(t, row[3:5], []string{starts[row[2]], ends[row[2]]}, line)
+					n, _ := strconv.Atoi(row[5])
+					jobs, preemptions = jobs+1, preemptions+n
+				}
+			}
+			assert.Equal(t, [2]int{60, preemptions}, [2]int{jobs, summary.Preemptions}, "%s on %s GPUs", ours, gpus)
+		}
+		// The authors' simulator demotes jobs of several GPUs late. These are the means with demotion on time.
+		s.Policy = "tiresias:thresholds=200/800"
+		assert.InDelta(t, onTime, float64(run(t, s, "").MeanJCT), 0.001)
+	}
 }

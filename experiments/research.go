@@ -1,8 +1,115 @@
 package experiments
 
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"dryrack.example/dryrack/experiments/internal/profiled"
+	"dryrack.example/dryrack/experiments/internal/quota"
+	"dryrack.example/dryrack/internal/quantity"
+	"dryrack.example/dryrack/models"
+	"dryrack.example/dryrack/sim"
+)
+
 // Research holds the settings that research policies need.
-type Research struct{}
+type Research struct {
+	// Quotas is a list of ACCOUNT=GPUS, and QuotaFile the path of a file of them. At most one is given.
+	Quotas    string `json:"quotas,omitempty"`
+	QuotaFile string `json:"quota_file,omitempty"`
+	// QuotaDate picks the row of a file with one for each day.
+	QuotaDate string `json:"quota_date,omitempty"`
+}
 
-func (*Research) fields() []textField { return nil }
+func (r *Research) fields() []textField {
+	return []textField{{"quotas", &r.Quotas, false}, {"quota_file", &r.QuotaFile, true}, {"quota_date", &r.QuotaDate, false}}
+}
 
-func (e *Experiment) prepareResearch() error { return nil }
+// profilePacer returns the pacer of jobs whose model is a profile's, for one run.
+func (e *Experiment) profilePacer() sim.Pacer {
+	var tunes bool
+	if !e.Policy.RunsCommand {
+		policy, _ := e.newPolicy() // it has been made before
+		_, tunes = policy.(interface{ TunesBatch() })
+	}
+	return profiled.New(e.Cluster, tunes)
+}
+
+// prepareResearch divides the cluster into virtual ones, if there are quotas.
+func (e *Experiment) prepareResearch() error {
+	s := &e.Scenario
+	quotas, err := e.readQuotas()
+	if err != nil || quotas == nil {
+		return err
+	}
+	const node = 8
+	if gpus := quota.Total(quotas); e.assumedCluster && e.Trace != nil && e.Cluster.Name == models.Presets()[0] && gpus > 0 {
+		s.Cluster = fmt.Sprintf("%dx%d", (gpus+node-1)/node, node)
+		if err := e.prepareCluster(); err != nil {
+			return err
+		}
+		e.notef("No cluster is named, so it is as many nodes of %d GPUs as the quotas need.", node)
+	}
+	if err := quota.Carve(e.Cluster, quotas); err != nil {
+		return s.located("quotas", s.Quotas, err)
+	}
+	e.amendments = append(e.amendments, quota.Router(quotas))
+	e.notef("The quotas make %s of whole nodes, which lend nothing to each other. Jobs of other accounts share the %s left.",
+		quantity.Plural(len(quotas), "virtual cluster"), quantity.Plural(len(e.Cluster.Partitions[0].Nodes), "node"))
+	switch create := e.Policy.New; {
+	case e.Policy.Name == "easy":
+		e.notef("Policy easy keeps one queue, so only one job of all the virtual clusters has a reservation.")
+	case e.Policy.Name == "fcfs" && slices.Contains(e.Policy.Keys, "queues"):
+		// Otherwise one full virtual cluster would block the others.
+		e.Policy.New = func(given map[string]string) (sim.Policy, error) {
+			parameters := map[string]string{"queues": "partition"}
+			maps.Copy(parameters, given)
+			return create(parameters)
+		}
+	}
+	return nil
+}
+
+func (e *Experiment) readQuotas() ([]quota.Quota, error) {
+	s := &e.Scenario
+	switch {
+	case s.Quotas != "" && s.QuotaFile != "":
+		return nil, s.located("quotas", s.Quotas, errors.New("quotas and quota_file are both given: keep one"))
+	case s.QuotaFile != "":
+		return e.readQuotaFile()
+	case s.QuotaDate != "":
+		return nil, s.located("quota_date", s.QuotaDate, errors.New("--quota-date picks a row from a file: name that with --quotas"))
+	case s.Quotas == "":
+		return nil, nil
+	}
+	quotas, err := quota.Parse(nil, s.Quotas)
+	if err != nil {
+		err = fmt.Errorf("quotas: %w; in a scenario, a file goes under quota_file", err)
+	}
+	return quotas, s.located("quotas", s.Quotas, err)
+}
+
+func (e *Experiment) readQuotaFile() (_ []quota.Quota, err error) {
+	s := &e.Scenario
+	day, why := time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC), "the file's last"
+	if s.QuotaDate != "" {
+		if day, err = time.Parse(time.DateOnly, s.QuotaDate); err != nil {
+			return nil, s.located("quota_date", s.QuotaDate, fmt.Errorf("--quota-date %q is not a date like 2020-09-15", s.QuotaDate))
+		}
+	} else if e.Clock().Dated {
+		day, why = time.Unix(e.epoch, int64(e.first/2+e.last/2)), "the nearest to the middle of the trace"
+	}
+	file, err := quota.Read(s.QuotaFile, day)
+	switch {
+	case err != nil:
+		return nil, s.located("quota_file", s.QuotaFile, err)
+	case s.QuotaDate != "" && file.Day != s.QuotaDate:
+		return nil, s.located("quota_date", s.QuotaDate, fmt.Errorf("%s has no row for %s: choose one of its dates, or leave out --quota-date", s.QuotaFile, s.QuotaDate))
+	case s.QuotaDate == "" && file.Days > 1:
+		e.notef("The quotas of %s, %s of %d days, hold throughout: --quota-date picks another.", file.Day, why, file.Days)
+	}
+	e.inputs = append(e.inputs, newInput("quotas", s.QuotaFile, file.SHA256))
+	return file.Quotas, nil
+}

@@ -13,6 +13,8 @@ import (
 	"dryrack.example/dryrack/internal/suggest"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/policies/classic"
+	"dryrack.example/dryrack/policies/helios"
+	"dryrack.example/dryrack/policies/internal/param"
 	"dryrack.example/dryrack/policies/place"
 	"dryrack.example/dryrack/policies/slurm"
 	"dryrack.example/dryrack/sim"
@@ -61,7 +63,7 @@ func Builtin() []Entry {
 		},
 		{
 			Name: "fcfs", Summary: "first come, first served; a blocked job blocks all behind it", IgnoresLimits: true,
-			New: func(map[string]string) (sim.Policy, error) { return classic.FCFS{}, nil },
+			Keys: []string{"queues"}, New: newFCFS,
 		},
 		{
 			Name: "easy", Summary: "backfill that never delays the first waiting job",
@@ -72,7 +74,15 @@ func Builtin() []Entry {
 			Keys: []string{"depth"}, New: newConservative,
 			IfSlow: "conservative backfill replans every waiting job at each end; conservative:depth=100 bounds that",
 		},
-	}, hardwareAware(), external())
+	}, hardwareAware(), research(), external())
+}
+
+func newFCFS(parameters map[string]string) (sim.Policy, error) {
+	r := param.Reader{Policy: "fcfs", Values: parameters}
+	if r.Choice("queues", "one", "partition") == "partition" {
+		return helios.FIFO(), nil
+	}
+	return classic.FCFS{}, r.Err
 }
 
 func newConservative(parameters map[string]string) (sim.Policy, error) {
@@ -133,6 +143,7 @@ func placements() []namedPlacement {
 		{"consolidate", func() sim.Placement { return place.Consolidate{} }},
 		{"first-fit", func() sim.Placement { return place.FirstFit{} }},
 		{"spread", func() sim.Placement { return place.Spread{} }},
+		{"fgd", func() sim.Placement { return &place.FGD{} }},
 	}, hardwarePlacements()...)
 }
 

@@ -18,6 +18,7 @@ type admission struct {
 	cluster    *models.Cluster
 	empty      *Pool
 	scatters   bool
+	learner    Learner
 	partitions []bitset.Set
 	sizes      []models.Resources // of the nodes, without what the cluster ignores
 	numbers    map[string]int     // of the nodes, by name
@@ -43,6 +44,7 @@ func newAdmission(run *Cluster) *admission {
 		scopes: map[demandKey]*scope{}, known: map[demandKey]*Demand{}, sweepAt: keptDemands,
 	}
 	_, a.scatters = run.config.Placement.(Scatterer)
+	a.learner, _ = run.config.Placement.(Learner)
 	for _, p := range cluster.Partitions {
 		a.partitions = append(a.partitions, bitset.Of(len(cluster.Nodes), p.Nodes))
 	}
@@ -59,7 +61,21 @@ func newAdmission(run *Cluster) *admission {
 	return a
 }
 
+// Learner is a Placement that goes by the workload. It is told the demand of each job that is submitted and could run.
+type Learner interface {
+	Learn(cluster *models.Cluster, d *Demand)
+}
+
+// demand returns that of a job which is being submitted.
 func (a *admission) demand(j *models.Job) *Demand {
+	d := a.find(j)
+	if a.learner != nil && d.refusal == "" {
+		a.learner.Learn(a.cluster, d)
+	}
+	return d
+}
+
+func (a *admission) find(j *models.Job) *Demand {
 	if j.Options != nil && j.Options.NodeNeeds != (models.NodeNeeds{}) {
 		return a.lookUp(demandKey{j.Request, j.Options.NodeNeeds})
 	}

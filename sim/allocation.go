@@ -19,6 +19,8 @@ type Share struct {
 	Group int
 	// Slot tells apart the GPUs of a group that are shared in fractions.
 	Slot int
+	// Filled makes exactly one GPU mean all of that slot, as when fractions are added up, and not a GPU that is held whole.
+	Filled bool
 }
 
 // Has reports whether a holds anything on node.

@@ -115,6 +115,25 @@ func (p *Pool) Give(a Allocation) {
 	p.apply(a, +1)
 }
 
+// HasFree reports whether all of a is free in a clone, be its nodes up or down.
+func (p *Pool) HasFree(a Allocation) bool {
+	p.Take(a)
+	ok := true
+	for i := range a {
+		s := &a[i]
+		if ok = ok && p.nodes[s.Node].Covers(models.Resources{}); s.GPUs > 0 {
+			b := p.layout.firstBank[s.Node] + s.Group
+			ok = ok && p.idle[b] >= 0 && p.used(b, s.Slot) <= models.GPU
+		}
+	}
+	p.Give(a)
+	return ok
+}
+
+// Slots returns how much is taken of each shared GPU in one of node's groups, by Share.Slot. It must not be changed.
+// A slot with 0, or beyond the list, can be opened on any GPU that is wholly free.
+func (p *Pool) Slots(node, group int) []models.GPUs { return p.slots(p.layout.firstBank[node] + group) }
+
 // Intersect leaves free on node only what o has free there too.
 func (p *Pool) Intersect(o *Pool, node int) {
 	p.mustBeClone()
@@ -129,11 +148,8 @@ func (p *Pool) Intersect(o *Pool, node int) {
 		more.GPUs = models.GPUs(max(o.wholeTaken(b)-p.wholeTaken(b), 0)) * models.GPU
 		p.move(&more, -1)
 		for slot, used := range o.slots(b) {
-			// In two steps, since a full slot taken at once would read as a whole GPU.
-			for more.Slot = slot; used > p.used(b, slot); {
-				more.GPUs = min(used-p.used(b, slot), models.GPU-1)
-				p.move(&more, -1)
-			}
+			more.Slot, more.Filled, more.GPUs = slot, true, max(min(used, models.GPU)-p.used(b, slot), 0)
+			p.move(&more, -1)
 		}
 	}
 }
@@ -167,7 +183,7 @@ func (p *Pool) move(s *Share, sign int) {
 		return
 	}
 	b, freed := p.layout.firstBank[s.Node]+s.Group, change.GPUs.Whole()
-	if s.GPUs < models.GPU {
+	if s.GPUs < models.GPU || s.Filled && s.GPUs == models.GPU {
 		freed = p.moveFraction(b, s.Slot, -change.GPUs)
 	}
 	if p.levels != nil {

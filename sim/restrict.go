@@ -125,3 +125,19 @@ func (a *admission) restrictTypes(d *Demand) (refusal string) {
 	}
 	return ""
 }
+
+// Typed returns d kept to the GPUs of one type, or nil if it cannot run on that type alone.
+func (c *Cluster) Typed(d *Demand, gpuType string) *Demand {
+	have := c.free.layout.typeNames
+	if number := slices.Index(have, gpuType); number < 0 || d.request.GPUs == 0 || !d.allowsType(number) {
+		return nil
+	}
+	if key := d.asked; len(have) > 1 {
+		key.GPUType = gpuType
+		d = c.admission.lookUp(key)
+	}
+	if d.refusal != "" {
+		return nil
+	}
+	return d
+}

@@ -180,12 +180,8 @@ func (k *calendar) setWindow(from, to models.Time) (next models.Time) {
 			s.GPUs = models.GPUs(peak(n.groups[group].whole))
 			k.peaks = append(k.peaks, s)
 			for slot, p := range n.groups[group].slots {
-				// In two shares, since a full slot in one would read as a whole GPU.
-				used := models.GPUs(peak(p))
-				for _, half := range [...]models.GPUs{used / 2, used - used/2} {
-					s.Slot, s.GPUs = slot, half
-					k.peaks = append(k.peaks, s)
-				}
+				s.Slot, s.Filled, s.GPUs = slot, true, models.GPUs(peak(p))
+				k.peaks = append(k.peaks, s)
 			}
 		}
 	}

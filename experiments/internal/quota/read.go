@@ -1,0 +1,160 @@
+// Package quota divides a cluster into virtual ones of whole nodes, one for each account.
+package quota
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"dryrack.example/dryrack/internal/dates"
+	"dryrack.example/dryrack/internal/quantity"
+	"dryrack.example/dryrack/internal/table"
+	"dryrack.example/dryrack/internal/textfile"
+	"dryrack.example/dryrack/models"
+)
+
+// Quota is the GPUs of one account.
+type Quota struct {
+	Account string
+	GPUs    int
+}
+
+const mostGPUs = int(models.MaxGPUs / models.GPU)
+
+func add(list []Quota, q Quota) ([]Quota, error) {
+	switch {
+	case q.Account == "" || q.Account == rest || strings.Contains(q.Account, ","):
+		return nil, fmt.Errorf("%s cannot name an account: it must not be empty, be %s or hold a comma", textfile.Quote(q.Account), rest)
+	case slices.ContainsFunc(list, func(o Quota) bool { return o.Account == q.Account }):
+		return nil, fmt.Errorf("account %s has two quotas: keep one", textfile.Quote(q.Account))
+	}
+	return append(list, q), nil
+}
+
+// Parse adds to list the quotas of a text like "vision=64,speech=32".
+func Parse(list []Quota, text string) (_ []Quota, err error) {
+	for item := range strings.SplitSeq(text, ",") {
+		if item = strings.TrimSpace(item); item == "" {
+			continue
+		}
+		account, count, ok := strings.Cut(item, "=")
+		if !ok {
+			return nil, fmt.Errorf("%s is not a quota: write ACCOUNT=GPUS, as in vision=64", textfile.Quote(item))
+		}
+		gpus, err := quantity.Count(strings.TrimSpace(count), 0, int64(mostGPUs))
+		if err != nil {
+			return nil, fmt.Errorf("the GPUs in %s %w", textfile.Quote(item), err)
+		}
+		if list, err = add(list, Quota{strings.TrimSpace(account), int(gpus)}); err != nil {
+			return nil, err
+		}
+	}
+	return list, nil
+}
+
+// File is what a file of quotas gave.
+type File struct {
+	Quotas []Quota
+	SHA256 string
+	// Day is the date of the row that was taken, if the file has dates. Days counts its rows.
+	Day  string
+	Days int
+}
+
+// Read reads lines of ACCOUNT=GPUS, a table with the columns account and gpus, or Helios's table with a column
+// date and one for each account. Of the last it takes the latest row that is not after day, or else the earliest.
+func Read(path string, day time.Time) (file File, err error) {
+	f, err := textfile.Open(path)
+	if err != nil {
+		return file, err
+	}
+	defer f.Close()
+	head, err := f.Head()
+	if err != nil {
+		return file, err
+	}
+	read := func() error { return file.readLines(f) }
+	for h := range table.Headers(head) {
+		open := func() *table.Table { return table.Open(f, h, table.Style{Dates: dates.Parser{Zone: time.UTC}}) }
+		if h.Has("account", "gpus") {
+			read = func() error { return file.readPairs(open()) }
+			break
+		} else if h.Has("date") {
+			read = func() error { return file.readDays(open(), h.Names, day) }
+			break
+		}
+	}
+	if err = read(); err == nil && len(file.Quotas) == 0 {
+		err = fmt.Errorf("%s holds no quota: write lines like vision=64", f.Name)
+	}
+	if err == nil {
+		file.SHA256, err = f.SHA256()
+	}
+	return file, err
+}
+
+func (file *File) readLines(f *textfile.File) error {
+	for number := 1; ; number++ {
+		line, end := f.ReadString('\n')
+		if end != nil && !errors.Is(end, io.EOF) {
+			return f.Wrap(end)
+		}
+		line, _, _ = strings.Cut(line, "#")
+		var err error
+		if file.Quotas, err = Parse(file.Quotas, line); err != nil {
+			return f.Errorf(number, "%w", err)
+		}
+		if end != nil {
+			return nil
+		}
+	}
+}
+
+func take(t *table.Table, list []Quota, account string, gpus table.Column) []Quota {
+	if !t.Given(gpus) {
+		t.Fail("account %s has no number of GPUs: write 0 for none", textfile.Quote(account))
+	}
+	list, err := add(list, Quota{account, t.Count(gpus, mostGPUs)})
+	if err != nil {
+		t.Fail("%w", err)
+	}
+	return list
+}
+
+func (file *File) readPairs(t *table.Table) error {
+	account, gpus := t.Column("account"), t.Column("gpus")
+	for t.Next() {
+		file.Quotas = take(t, file.Quotas, t.Text(account), gpus)
+	}
+	return t.Err()
+}
+
+func (file *File) readDays(t *table.Table, names []string, day time.Time) error {
+	date, total := t.TimeColumn("date"), t.Column("total")
+	var accounts []string
+	var columns []table.Column
+	for i, name := range names {
+		if name = strings.TrimSpace(name); name != "" && i != date.Index() && i != total.Index() {
+			accounts, columns = append(accounts, name), append(columns, t.Column(name))
+		}
+	}
+	var best time.Time
+	for t.Next() {
+		var list []Quota
+		sum := 0
+		for i, account := range accounts {
+			list, sum = take(t, list, account, columns[i]), sum+t.Count(columns[i], mostGPUs)
+		}
+		if t.Given(total) && t.Count(total, mostGPUs) != sum {
+			t.Fail("the quotas add up to %d, and the total is %s: correct one, or leave out columns that are not accounts", sum, t.Text(total))
+		}
+		at := time.Unix(0, t.Time(date)).UTC()
+		if file.Days++; file.Days == 1 || best.After(day) && at.Before(best) || !at.After(day) && at.After(best) {
+			best, file.Quotas, file.Day = at, list, at.Format(time.DateOnly)
+		}
+	}
+	return t.Err()
+}
