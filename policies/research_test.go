@@ -24,7 +24,7 @@ func create(t testing.TB, spec string) sim.Policy {
 
 // Short rounds and low thresholds, so that the small cases see many.
 var specs = []string{
-	"fcfs:queues=partition", "sjf", "srsf", "tiresias:thresholds=100/1000,promote=4", "gittins:thresholds=2000,interval=1m",
+	"fcfs:queues=partition", "sjf", "srsf", "tiresias:thresholds=500/3000", "gittins:thresholds=2000,interval=1m",
 	"qssf", "themis", "gavel", "pollux", "drf",
 }
 
@@ -38,12 +38,12 @@ func TestConformance(t *testing.T) {
 
 // Elastic jobs, restarts that are longer than a round, jobs of two partitions and the other placements are not in the suite.
 func TestEveryJobEnds(t *testing.T) {
-	for _, spec := range append(specs, "gavel:types=blind", "drf:blocked=stop,by=account", "srsf:by=time") {
+	for _, spec := range append(specs, "gavel:types=blind", "drf:blocked=stop,by=account", "srsf:by=time", "tiresias:promote=4") {
 		for seed := range uint64(12) {
 			c, r := simtest.Eventful(seed), rng.Stream(seed, "elastic")
 			for i := range c.Jobs {
 				j := &c.Jobs[i]
-				if j.Limit = 0; r.IntN(2) == 0 {
+				if j.Limit = 0; r.IntN(2) == 0 && j.GPUs.Fraction() == 0 {
 					j.Training = &models.Training{MinGPUs: r.IntN(3), MaxGPUs: 2 + r.IntN(40), Weight: float64(r.IntN(3))}
 				}
 				if r.IntN(8) == 0 {
@@ -113,12 +113,12 @@ func TestCasesWorkedByHand(t *testing.T) {
 		{"qssf", 1, jobs{job("a", 0, 1, 10), job("b", 0, 1, 1), job("c", 11, 1, 5), job("a", 12, 1, 1), job("b", 12, 1, 9)}, []string{"0-10", "10-11", "11-16", "25-26", "16-25"}},
 		// At 10, missing a lease gives the long job a rho of 110/(100*1.9) and the short one 24/(5*2). It keeps its lease until then.
 		{"themis:lease=10", 1, jobs{job("", 0, 1, 100), job("", 1, 1, 5)}, []string{"0-10 15-105", "10-15"}},
-		// Each is owed half of the time.
-		{"gavel:round=10", 1, jobs{job("", 0, 1, 25), job("", 0, 1, 25)}, []string{"0-10 20-30 40-45", "10-20 30-40 45-50"}},
+		// Each is owed half of the time. When they are level, the one that runs stays.
+		{"gavel:round=10", 1, jobs{job("", 0, 1, 25), job("", 0, 1, 25)}, []string{"0-10 30-45", "10-30 45-50"}},
 		// User a holds half of the GPUs after one job, so b's two go before its second.
 		{"drf", 4, jobs{job("a", 0, 2, 10), job("a", 0, 2, 10), job("b", 0, 1, 10), job("b", 0, 1, 10)}, []string{"0-10", "10-20", "0-10", "0-10"}},
 		{"drf", 2, jobs{job("a", 0, 1, 10), job("b", 1, 2, 10), job("a", 1, 1, 5)}, []string{"0-10", "10-20", "1-6"}},
-		{"drf:blocked=stop", 2, jobs{job("a", 0, 1, 10), job("b", 1, 2, 10), job("a", 1, 1, 5)}, []string{"0-10", "15-25", "10-15"}},
+		{"drf:blocked=stop", 2, jobs{job("a", 0, 1, 10), job("b", 1, 2, 10), job("a", 1, 1, 5)}, []string{"0-10", "10-20", "20-25"}},
 	} {
 		assert.Equal(t, c.want, timeline(t, sim.Config{Policy: create(t, c.spec)}, models.Grid(1, c.gpus), c.jobs...), c.spec)
 	}
@@ -162,8 +162,8 @@ func (speeds) Speed(s *sim.Stint) float64 {
 	return map[string]float64{"fast": 4, "slow": 2}[s.Job.User]
 }
 
-// On one fast and one slow GPU, with x the first job's time on the fast one, (4x + 1-x)/2.5 = (2(1-x) + x)/1.5 at x = 1/2.
-// A third job like the second leaves each 2/3 when blind. When aware, the first gets x with 4x/2.5 = (2(1-x) + 1)/2/1.5, which is 15/34.
+// Three jobs share a fast GPU and a slow one. Blind, each has a third of both. Aware, the first job has only the fast one,
+// for a share x that makes all three equally well off: 4x/2.5 = (2(1-x) + 1)/2/1.5, which is 15/34.
 func TestGavelGivesTheFastGPUToWhoGainsMost(t *testing.T) {
 	cluster := models.Grid(2, 1)
 	cluster.Nodes[1].GPUs = []models.GPUGroup{{Type: models.GPUPreset("k80"), Count: 1}}

@@ -113,12 +113,13 @@ func (file *File) readLines(f *textfile.File) error {
 	}
 }
 
-func take(t *table.Table, list []Quota, account string, gpus table.Column) []Quota {
-	if !t.Given(gpus) {
-		t.Fail("account %s has no number of GPUs: write 0 for none", textfile.Quote(account))
-	}
-	list, err := add(list, Quota{account, t.Count(gpus, mostGPUs)})
+// take adds a cell of t to list.
+func take(t *table.Table, list []Quota, account, cell string) []Quota {
+	gpus, err := quantity.Count(cell, 0, int64(mostGPUs))
 	if err != nil {
+		t.Fail("the GPUs of account %s: %s %w", textfile.Quote(account), textfile.Quote(cell), err)
+	}
+	if list, err = add(list, Quota{account, int(gpus)}); err != nil {
 		t.Fail("%w", err)
 	}
 	return list
@@ -127,28 +128,22 @@ func take(t *table.Table, list []Quota, account string, gpus table.Column) []Quo
 func (file *File) readPairs(t *table.Table) error {
 	account, gpus := t.Column("account"), t.Column("gpus")
 	for t.Next() {
-		file.Quotas = take(t, file.Quotas, t.Text(account), gpus)
+		file.Quotas = take(t, file.Quotas, t.Text(account), t.Text(gpus))
 	}
 	return t.Err()
 }
 
 func (file *File) readDays(t *table.Table, names []string, day time.Time) error {
 	date, total := t.TimeColumn("date"), t.Column("total")
-	var accounts []string
-	var columns []table.Column
-	for i, name := range names {
-		if name = strings.TrimSpace(name); name != "" && i != date.Index() && i != total.Index() {
-			accounts, columns = append(accounts, name), append(columns, t.Column(name))
-		}
-	}
 	var best time.Time
 	for t.Next() {
 		var list []Quota
-		sum := 0
-		for i, account := range accounts {
-			list, sum = take(t, list, account, columns[i]), sum+t.Count(columns[i], mostGPUs)
+		for i, name := range names {
+			if name = strings.TrimSpace(name); name != "" && i != date.Index() && i != total.Index() {
+				list = take(t, list, name, t.TextAt(i))
+			}
 		}
-		if t.Given(total) && t.Count(total, mostGPUs) != sum {
+		if sum := Total(list); t.Given(total) && t.Count(total, mostGPUs) != sum {
 			t.Fail("the quotas add up to %d, and the total is %s: correct one, or leave out columns that are not accounts", sum, t.Text(total))
 		}
 		at := time.Unix(0, t.Time(date)).UTC()
