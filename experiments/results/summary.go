@@ -48,6 +48,17 @@ type Summary struct {
 
 	Times
 
+	// MeanQueueing is all the time not running, which includes that after a preemption.
+	MeanQueueing         Figure `json:"mean_queueing_s"`
+	MeanWaitFromEligible Figure `json:"mean_wait_from_eligible_s"`
+	// MeanRho and MaxRho are finish-time fairness, for which less is better. UnfairShare is the jobs with over 1.
+	MeanRho     Figure `json:"mean_finish_time_fairness"`
+	MaxRho      Figure `json:"max_finish_time_fairness"`
+	UnfairShare Figure `json:"unfair_share"`
+	// Deadlines counts the jobs that have one, and DeadlinesMet is the share of those that completed by it.
+	Deadlines    int    `json:"deadlines"`
+	DeadlinesMet Figure `json:"deadlines_met"`
+
 	Makespan       Figure `json:"makespan_s"`
 	GPUUtilization Figure `json:"gpu_utilization"`
 	CPUUtilization Figure `json:"cpu_utilization"`
@@ -55,6 +66,9 @@ type Summary struct {
 	ArrivalUtilization Figure `json:"utilization_while_arriving"`
 	FragmentedGPUs     Figure `json:"fragmented_gpus"`
 	Fragmentation      Figure `json:"fragmentation"`
+	// LossOfCapacity is the share of GPU time that was idle while an eligible job waited. LossByReason adds up to it.
+	LossOfCapacity Figure            `json:"loss_of_capacity"`
+	LossByReason   map[string]Figure `json:"loss_of_capacity_by_reason"`
 	// Energy covers the GPUs only.
 	Energy Figure `json:"energy_kwh"`
 

@@ -179,6 +179,18 @@ func (p *page) totals(s *results.Summary, hasGPUs bool) {
 	if len(s.WaitByReason) > 0 {
 		p.field("Waiting for", "%s", reasons(s.WaitByReason))
 	}
+	if s.LossOfCapacity > 0 {
+		p.field("Capacity lost", "%s of GPU time was idle while a job waited", percent(s.LossOfCapacity))
+	}
+	if s.Preemptions > 0 {
+		p.field("Queueing", "%s on average, counting the time after a preemption", span(s.MeanQueueing))
+	}
+	if s.UnfairShare > 0 {
+		p.field("Fairness", "%s of jobs ended later than on an equal share of the cluster; the worst took %s times as long", percent(s.UnfairShare), number(s.MaxRho))
+	}
+	if s.Deadlines > 0 {
+		p.field("Deadlines", "%s of %s met", percent(s.DeadlinesMet), quantity.Commas(s.Deadlines))
+	}
 }
 
 func reasons(waits map[string]results.Figure) string {

@@ -25,7 +25,12 @@ type fragmentation struct {
 	known   map[string]*nodeState
 	shapes  []*shape
 	counted map[shapeKey]*shape
-	begin   models.Time
+	// recent is a small cache before counted, whose keys are slow to hash.
+	recent [64]struct {
+		demand *sim.Demand
+		shape  *shape
+	}
+	begin models.Time
 
 	scratch nodeState
 	key     []byte
@@ -147,6 +152,11 @@ func (n *trackedNode) leave(now models.Time) {
 
 // count adds a job to the workload. Its shape is what it needs of its largest node.
 func (f *fragmentation) count(d *sim.Demand, class int) {
+	recent := &f.recent[uint64(d.Total().GPUs+models.GPUs(d.Total().CPUs)<<20)*0x9e3779b97f4a7c15>>58]
+	if recent.demand == d && recent.shape.class == class {
+		recent.shape.jobs++
+		return
+	}
 	each := d.Parts()[0].Each
 	key := shapeKey{each.GPUs, each.CPUs, d.Request().GPUType, d.Partition(), class}
 	s := f.counted[key]
@@ -155,6 +165,7 @@ func (f *fragmentation) count(d *sim.Demand, class int) {
 		f.counted[key], f.shapes = s, append(f.shapes, s)
 	}
 	s.jobs++
+	recent.demand, recent.shape = d, s
 }
 
 // losses are GPU-seconds: all that were free, and those unusable to the whole workload and to each class.

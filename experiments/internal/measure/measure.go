@@ -37,6 +37,8 @@ type Collector struct {
 	extraJoules   float64
 	backlog       backlog
 	fragmentation *fragmentation
+	fairness      fairness
+	loss          loss
 }
 
 // seconds is Duration.Seconds with one division for its two. It is exact for whole seconds.
@@ -88,6 +90,7 @@ func New(cluster *models.Cluster, jobs int, w Window) *Collector {
 	c.summary.Rejections = []results.Rejection{}
 	if c.has.GPUs > 0 {
 		c.fragmentation = newFragmentation(cluster, from)
+		c.loss.gpus, c.loss.idle = float64(c.has.GPUs), make([]mark, 0, min(2*jobs+2, mostMarks))
 	}
 	return c
 }
@@ -97,7 +100,10 @@ func (c *Collector) NodeChanged() func(models.Time, int, *sim.Pool) {
 	if c.fragmentation == nil {
 		return nil
 	}
-	return c.fragmentation.nodeChanged
+	return func(now models.Time, node int, free *sim.Pool) {
+		c.fragmentation.nodeChanged(now, node, free)
+		c.loss.change(c.since(now), float64(free.Total().GPUs))
+	}
 }
 
 // count takes in o's state, and reports whether it was ever in the queue for a start.
@@ -125,12 +131,13 @@ func (c *Collector) count(o *sim.Outcome) bool {
 
 // Add counts one job.
 func (c *Collector) Add(o *sim.Outcome) {
-	if !c.count(o) {
+	if c.addDeadline(o); !c.count(o) {
 		return
 	}
 	index, size := classOf(o.Job.Resources)
 	k, start, run := &c.classes[index], o.End, seconds(o.Job.Duration)
-	if ran := c.addPeriods(o, k); o.State == sim.Timeout || o.Job.Fate != nil && o.State.Ended() {
+	ran := c.addPeriods(o, k)
+	if o.State == sim.Timeout || o.Job.Fate != nil && o.State.Ended() {
 		run = ran
 	}
 	if len(o.Periods) > 0 {
@@ -138,16 +145,21 @@ func (c *Collector) Add(o *sim.Outcome) {
 		c.summary.Preemptions += len(o.Periods) - 1
 	}
 	c.first, c.last = min(c.first, max(o.Job.Submit, c.from)), max(c.last, o.End)
-	if o.Job.Submit < c.warm || o.Job.Fate != nil && o.Job.Fate.Past != nil {
+	reason, held := c.addWaits(o, !c.unmeasured(o))
+	if c.unmeasured(o) {
 		c.summary.Unmeasured++
+		c.fairness.others = append(c.fairness.others, stretch{from: c.since(o.Job.Submit), to: c.since(o.End)})
 		return
 	}
 	if k.jobs++; k.jobs == 1 {
 		k.smallest = size
 	}
 	k.smallest, k.largest = min(k.smallest, size), max(k.largest, size)
-	jct := seconds(o.End.Sub(o.Job.Submit))
-	c.samples = append(c.samples, sample{[...]float64{seconds(start.Sub(o.Job.Submit)), jct, max(1, jct/max(run, slowdownFloor))}, index})
+	wait, jct := seconds(start.Sub(o.Job.Submit)), seconds(o.End.Sub(o.Job.Submit))
+	c.samples = append(c.samples, sample{
+		[...]float64{wait, jct, max(1, jct/max(run, slowdownFloor))}, c.since(o.Job.Submit), run, float32(1000 * size), uint8(index), reason,
+	})
+	c.fairness.queueing, c.fairness.sinceEligible = c.fairness.queueing+max(jct-ran, 0), c.fairness.sinceEligible+max(wait-held, 0)
 	for _, w := range o.Waits {
 		for len(c.waits) <= int(w.Reason) {
 			c.waits = append(c.waits, 0)
@@ -219,6 +231,7 @@ func (c *Collector) Summary() results.Summary {
 	}
 	slices.SortStableFunc(s.Rejections, func(a, b results.Rejection) int { return cmp.Compare(b.Jobs, a.Jobs) })
 	c.summariseClasses(&s, makespan)
+	c.summariseLoss(&s, c.summariseFairness(&s), makespan)
 	return s
 }
 

@@ -1,11 +1,18 @@
 package measure
 
-import "dryrack.example/dryrack/experiments/results"
+import (
+	"dryrack.example/dryrack/experiments/results"
+	"dryrack.example/dryrack/sim"
+)
 
 // sample is one job's wait, completion time and slowdown. Exact quantiles need them all.
 type sample struct {
 	values [3]float64
-	class  int
+	// The rest is for the figures that depend on other jobs. size is in thousandths of the class's unit.
+	submit, run float64
+	size        float32
+	class       uint8
+	reason      sim.Reason
 }
 
 // times returns the distributions over all jobs, and over each size class.
