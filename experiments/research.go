@@ -56,8 +56,12 @@ func (e *Experiment) prepareResearch() error {
 		return s.located("quotas", s.Quotas, err)
 	}
 	e.amendments = append(e.amendments, quota.Router(quotas))
-	e.notef("The quotas make %s of whole nodes, which lend nothing to each other. Jobs of other accounts share the %s left.",
-		quantity.Plural(len(quotas), "virtual cluster"), quantity.Plural(len(e.Cluster.Partitions[0].Nodes), "node"))
+	others := "are rejected, as no node is left"
+	if left := len(e.Cluster.Partitions[0].Nodes); left > 0 {
+		others = "share the " + quantity.Plural(left, "node") + " left"
+	}
+	e.notef("The quotas make %s of whole nodes, which lend nothing to each other. Jobs of other accounts %s.",
+		quantity.Plural(len(quotas), "virtual cluster"), others)
 	switch create := e.Policy.New; {
 	case e.Policy.Name == "easy":
 		e.notef("Policy easy keeps one queue, so only one job of all the virtual clusters has a reservation.")

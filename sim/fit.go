@@ -3,6 +3,7 @@ package sim
 import (
 	"cmp"
 	"iter"
+	"math/bits"
 	"slices"
 
 	"dryrack.example/dryrack/models"
@@ -10,6 +11,20 @@ import (
 
 // Len returns the number of nodes.
 func (p *Pool) Len() int { return len(p.nodes) }
+
+// NodesFor yields the nodes within d's partitions and constraints, in rising order.
+func (p *Pool) NodesFor(d *Demand) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for node := 0; node < len(p.nodes); node++ {
+			if d.nodes != nil {
+				node = d.nodes.Next(node)
+			}
+			if node < 0 || !yield(node) {
+				return
+			}
+		}
+	}
+}
 
 // Total returns all that is free.
 func (p *Pool) Total() models.Resources { return p.total }
@@ -108,10 +123,14 @@ func (p *Pool) enough(d *Demand, need models.Resources, want int) bool {
 	switch whole := need.GPUs.Whole(); {
 	case whole > 0 && p.levels != nil:
 		for idle := p.layout.topLevel; idle >= whole; idle-- {
-			nodes := p.level(idle)
-			for node := nodes.Next(0); node >= 0; node = nodes.Next(node + 1) {
-				if count(node) {
-					return true
+			for i, word := range p.level(idle) {
+				if d.nodes != nil {
+					word &= d.nodes[i]
+				}
+				for ; word != 0; word &= word - 1 {
+					if count(64*i + bits.TrailingZeros64(word)) {
+						return true
+					}
 				}
 			}
 		}

@@ -107,7 +107,7 @@ func (f *FGD) Place(a sim.Allocation, d *sim.Demand, free *sim.Pool) sim.Allocat
 	}
 	for _, part := range d.Parts() {
 		f.moves = f.moves[:0]
-		for node := range free.Len() {
+		for node := range free.NodesFor(d) {
 			if free.Holds(node, d, part.Each) && !a.Has(node) {
 				f.moves = append(f.moves, f.best(node, d, part.Each, free))
 			}

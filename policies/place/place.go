@@ -65,11 +65,11 @@ func (Spread) Place(a sim.Allocation, d *sim.Demand, free *sim.Pool) sim.Allocat
 		return a
 	}
 	left, unit := d.Units()
-	nodes := ranked(nil, d, unit, free, -1)
+	var memory [3][64]int // enough for most jobs, and not on the heap
+	nodes, room, dealt := ranked(memory[0][:0], nil, d, unit, free, -1), memory[1][:0], memory[2][:0]
 	nodes = nodes[:min(len(nodes), left)]
-	room, dealt := make([]int, len(nodes)), make([]int, len(nodes))
-	for i, node := range nodes {
-		room[i] = free.Room(node, d)
+	for _, node := range nodes {
+		room, dealt = append(room, free.Room(node, d)), append(dealt, 0)
 	}
 	for left > 0 {
 		rounds := max(left/len(nodes), 1)
@@ -92,10 +92,9 @@ func spare(free *sim.Pool, node int, need models.Resources) int64 {
 	return int64(free.Free(node).CPUs)
 }
 
-// ranked lists the nodes outside a that hold need: fullest first for sign +1, emptiest first for -1.
-func ranked(a sim.Allocation, d *sim.Demand, need models.Resources, free *sim.Pool, sign int64) []int {
-	var nodes []int
-	for node := range free.Len() {
+// ranked lists, in the empty nodes, those outside a that hold need: fullest first for sign +1, emptiest first for -1.
+func ranked(nodes []int, a sim.Allocation, d *sim.Demand, need models.Resources, free *sim.Pool, sign int64) []int {
+	for node := range free.NodesFor(d) {
 		if free.Holds(node, d, need) && !a.Has(node) {
 			nodes = append(nodes, node)
 		}
@@ -109,13 +108,13 @@ func ranked(a sim.Allocation, d *sim.Demand, need models.Resources, free *sim.Po
 // claimByRank puts part on the first nodes in the order of ranked.
 func claimByRank(a sim.Allocation, d *sim.Demand, part sim.Part, free *sim.Pool, sign int64) sim.Allocation {
 	if part.Nodes > 1 {
-		for _, node := range ranked(a, d, part.Each, free, sign)[:part.Nodes] {
+		for _, node := range ranked(nil, a, d, part.Each, free, sign)[:part.Nodes] {
 			a = free.Claim(a, node, d, part.Each)
 		}
 		return a
 	}
 	best := -1 // the usual case needs no list
-	for node := range free.Len() {
+	for node := range free.NodesFor(d) {
 		if free.Holds(node, d, part.Each) && !a.Has(node) &&
 			(best < 0 || sign*spare(free, node, part.Each) < sign*spare(free, best, part.Each)) {
 			best = node

@@ -11,14 +11,16 @@ import (
 	"dryrack.example/dryrack/sim"
 )
 
-// fewestSamples is how many jobs must have ended before their service is taken for a distribution.
-const fewestSamples = 10
+// fewestSamples is how many jobs must have ended before their service is taken for a distribution, and mostSamples
+// how many quantiles then stand for it. With more, the index would follow chance clusters of samples.
+const fewestSamples, mostSamples = 10, 128
 
 // gittins orders each queue by the index. Its methods do nothing on nil.
 type gittins struct {
 	given   bool
 	samples []float64
 	table   table
+	used    int // of the samples, for the table
 	// unaided counts the jobs that joined while there was no table.
 	unaided int
 }
@@ -53,10 +55,15 @@ func (g *gittins) learn(e *entry) {
 
 // update makes a new table each time that the samples have grown by a quarter, since it must then rank every job anew.
 func (g *gittins) update(b *board.Board[job]) {
-	if g.given || len(g.samples) < max(fewestSamples, len(g.table)+len(g.table)/4) {
+	if g.given || len(g.samples) < max(fewestSamples, g.used+g.used/4) {
 		return
 	}
-	g.table = newTable(g.samples)
+	slices.Sort(g.samples)
+	quantiles := make([]float64, min(len(g.samples), mostSamples))
+	for i := range quantiles {
+		quantiles[i] = g.samples[i*(len(g.samples)-1)/(len(quantiles)-1)]
+	}
+	g.table, g.used = newTable(quantiles), len(g.samples)
 	for _, d := range b.Domains() {
 		d.Touch()
 		d.RerankAll(func() {

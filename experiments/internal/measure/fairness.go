@@ -40,8 +40,7 @@ func (c *Collector) summariseFairness(s *results.Summary) (bySubmit []int32) {
 	s.MeanQueueing, s.MeanWaitFromEligible = results.Figure(f.queueing/jobs), results.Figure(f.sinceEligible/jobs)
 	s.Deadlines, s.DeadlinesMet = f.deadlines, results.Figure(float64(f.met)/float64(f.deadlines))
 
-	n := len(c.samples) + len(f.others)
-	submits, ends := make([]float64, 0, n), make([]float64, 0, n)
+	submits, ends := c.scratch()[:0], make([]float64, 0, len(c.scratch()))
 	for i := range c.samples {
 		submits, ends = append(submits, c.samples[i].submit), append(ends, c.samples[i].submit+c.samples[i].values[1])
 	}

@@ -29,6 +29,7 @@ type Collector struct {
 	summary       results.Summary
 	classes       [sizeClasses]class
 	samples       []sample
+	spare         []float64
 	waits         []float64 // by reason
 	from, warm    models.Time
 	first, last   models.Time
@@ -65,11 +66,12 @@ const (
 
 // classOf returns a request's class and size: below 1, 1, 2, 3-4, 5-8 and so on, GPUs before CPUs.
 func classOf(r models.Resources) (index int, size float64) {
-	if size = r.GPUs.Float(); size == 0 {
-		index, size = classesOfUnit, r.CPUs.Float()
+	thousandths := uint(r.GPUs)
+	if thousandths == 0 {
+		index, thousandths = classesOfUnit, uint(r.CPUs)
 	}
-	if size >= 1 {
-		index += 1 + bits.Len(uint(math.Ceil(size))-1)
+	if size = float64(thousandths) / 1000; thousandths >= 1000 {
+		index += 1 + bits.Len((thousandths-1)/1000)
 	}
 	return index, size
 }

@@ -19,7 +19,7 @@ type sample struct {
 func (c *Collector) times() (overall results.Times, ofClass [sizeClasses]results.Times) {
 	var all [3]spread
 	var each [sizeClasses][3]spread
-	values := make([]float64, len(c.samples))
+	values := c.scratch()[:len(c.samples)]
 	for kind := range all {
 		var next [sizeClasses + 1]int // where each class's values go, so that they lie together
 		for k := range c.classes {
@@ -48,4 +48,12 @@ func timesOf(spreads [3]spread) results.Times {
 		MeanJCT: j.mean, MedianJCT: j.median, P95JCT: j.p95, P99JCT: j.p99,
 		MeanSlowdown: s.mean, MedianSlowdown: s.median, P95Slowdown: s.p95, P99Slowdown: s.p99,
 	}
+}
+
+// scratch has room for a number for each job. Summary's steps share it, since fresh memory costs as much as their work.
+func (c *Collector) scratch() []float64 {
+	if c.spare == nil {
+		c.spare = make([]float64, len(c.samples)+len(c.fairness.others))
+	}
+	return c.spare
 }
