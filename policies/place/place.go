@@ -66,7 +66,7 @@ func (Spread) Place(a sim.Allocation, d *sim.Demand, free *sim.Pool) sim.Allocat
 	}
 	left, unit := d.Units()
 	var memory [3][64]int // enough for most jobs, and not on the heap
-	nodes, room, dealt := ranked(memory[0][:0], nil, d, unit, free, -1), memory[1][:0], memory[2][:0]
+	nodes, room, dealt := rankedIn(memory[0][:0], nil, d, unit, free, -1), memory[1][:0], memory[2][:0]
 	nodes = nodes[:min(len(nodes), left)]
 	for _, node := range nodes {
 		room, dealt = append(room, free.Room(node, d)), append(dealt, 0)
@@ -92,8 +92,13 @@ func spare(free *sim.Pool, node int, need models.Resources) int64 {
 	return int64(free.Free(node).CPUs)
 }
 
-// ranked lists, in the empty nodes, those outside a that hold need: fullest first for sign +1, emptiest first for -1.
-func ranked(nodes []int, a sim.Allocation, d *sim.Demand, need models.Resources, free *sim.Pool, sign int64) []int {
+// ranked lists the nodes outside a that hold need: fullest first for sign +1, emptiest first for -1.
+func ranked(a sim.Allocation, d *sim.Demand, need models.Resources, free *sim.Pool, sign int64) []int {
+	return rankedIn(nil, a, d, need, free, sign)
+}
+
+// rankedIn is ranked in the memory of the empty nodes.
+func rankedIn(nodes []int, a sim.Allocation, d *sim.Demand, need models.Resources, free *sim.Pool, sign int64) []int {
 	for node := range free.NodesFor(d) {
 		if free.Holds(node, d, need) && !a.Has(node) {
 			nodes = append(nodes, node)
@@ -108,7 +113,7 @@ func ranked(nodes []int, a sim.Allocation, d *sim.Demand, need models.Resources,
 // claimByRank puts part on the first nodes in the order of ranked.
 func claimByRank(a sim.Allocation, d *sim.Demand, part sim.Part, free *sim.Pool, sign int64) sim.Allocation {
 	if part.Nodes > 1 {
-		for _, node := range ranked(nil, a, d, part.Each, free, sign)[:part.Nodes] {
+		for _, node := range ranked(a, d, part.Each, free, sign)[:part.Nodes] {
 			a = free.Claim(a, node, d, part.Each)
 		}
 		return a
