@@ -3,8 +3,14 @@
 package main_test
 
 import (
+	"bytes"
+	"encoding/csv"
 	"fmt"
+	"math"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"strconv"
 	"testing"
 	"time"
 
@@ -20,14 +26,14 @@ import (
 )
 
 // researchRun reads, runs and writes as the command does.
-func researchRun(b *testing.B, s experiments.Scenario) work {
+func researchRun(b *testing.B, s experiments.Scenario, folder string) work {
 	return func() (int, error) {
 		e, err := experiments.Prepare(s, policies.Builtin())
 		if err != nil {
 			return 0, err
 		}
 		defer e.Close()
-		_, err = e.Run(b.Context(), experiments.Output{Folder: b.TempDir()})
+		_, err = e.Run(b.Context(), experiments.Output{Folder: folder})
 		return 1, err
 	}
 }
@@ -45,7 +51,7 @@ func BenchmarkTiresias(b *testing.B) {
 				for range 5 {
 					gzip := exec.Command("gzip", "-6", "-c", shared.Path(b, "traces/philly/philly.csv"))
 					require.NoError(b, gzip.Run())
-					ours := cost(b, researchRun(b, s))
+					ours := cost(b, researchRun(b, s, b.TempDir()))
 					seconds = append(seconds, ours/1e9)
 					factors = append(factors, theirs*float64(gzip.ProcessState.UserTime()+gzip.ProcessState.SystemTime())/ours)
 				}
@@ -93,4 +99,69 @@ func overload(name string, jobs int) work {
 		_, err = c.Replay(sim.Config{Policy: policy, Placement: placement})
 		return jobs, err
 	}
+}
+
+// BenchmarkPapers runs the workloads of Gavel's and Pollux's papers, and wants each within a minute of CPU time.
+func BenchmarkPapers(b *testing.B) {
+	gavel := experiments.Scenario{Trace: gavelWorkload(b), Cluster: "../examples/research/gavel-108.yaml"}
+	pollux := experiments.Scenario{Trace: shared.Path(b, "traces/pollux/workload-realistic-6.csv"), Cluster: "16x4"}
+	for _, c := range []struct {
+		policy   string
+		scenario experiments.Scenario
+		// The jobs that are measured.
+		from, to int
+	}{{"pollux", pollux, 0, 0}, {"gavel", gavel, 4000, 5000}, {"gavel:types=blind", gavel, 4000, 5000}} {
+		b.Run(c.policy, func(b *testing.B) {
+			c.scenario.Policy = c.policy
+			var seconds float64
+			folder := b.TempDir()
+			for b.Loop() {
+				seconds = cost(b, researchRun(b, c.scenario, folder)) / 1e9
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(meanJCT(b, folder, c.from, c.to), "mean-JCT-h")
+			if b.ReportMetric(seconds, "CPU-s"); seconds > 60 {
+				b.Errorf("MISSED: %.0f CPU seconds, and the target is 60", seconds)
+			}
+		})
+	}
+}
+
+// meanJCT is in hours, over the jobs with ids from from until to, or over all if to is 0.
+func meanJCT(b *testing.B, folder string, from, to int) float64 {
+	text, err := os.ReadFile(filepath.Join(folder, "jobs.csv"))
+	require.NoError(b, err)
+	rows, err := csv.NewReader(bytes.NewReader(text)).ReadAll()
+	require.NoError(b, err)
+	var sum, jobs float64
+	for _, row := range rows[1:] {
+		if id, _ := strconv.Atoi(row[0]); to == 0 || id >= from && id < to {
+			submit, _ := strconv.ParseFloat(row[2], 64)
+			end, _ := strconv.ParseFloat(row[4], 64)
+			sum, jobs = sum+end-submit, jobs+1
+		}
+	}
+	return sum / jobs / 3600
+}
+
+// gavelWorkload writes the paper's "continuous-single" trace at 5.6 jobs an hour. It goes on for 2,000 jobs after those measured.
+func gavelWorkload(b *testing.B) string {
+	types := []string{"a3c,1", "cyclegan,1"}
+	for i := range 5 {
+		types = append(types, fmt.Sprint("resnet-18,", 16<<i), fmt.Sprint("transformer,", 16<<i), fmt.Sprint("lm,", 5<<i), fmt.Sprint("recommendation,", 512<<i))
+		if i < 4 {
+			types = append(types, fmt.Sprint("resnet-50,", 16<<i))
+		}
+	}
+	text, r, now := []byte("job_id,submit,duration,gpus,model,batch\n"), rng.Stream(1, "gavel"), 0.0
+	for id := range 7000 {
+		exponent := 1.5 + 1.5*r.Float64()
+		if now += r.ExpFloat64() * 3600 / 5.6; r.IntN(5) == 0 {
+			exponent = 3 + r.Float64()
+		}
+		text = fmt.Appendf(text, "%d,%.0f,%.0f,1,gavel/%s\n", id, now, 60*math.Pow(10, exponent), types[r.IntN(len(types))])
+	}
+	path := filepath.Join(b.TempDir(), "gavel.csv")
+	require.NoError(b, os.WriteFile(path, text, 0o600))
+	return path
 }

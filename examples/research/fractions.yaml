@@ -4,6 +4,7 @@ version: 1
 trace: fractions.csv
 cluster:
   nodes:
-    - {names: "n[01-48]", cpus: 96, memory: 384GiB, gpus: {v100-sxm2: 8}}
+    - {names: "n[01-24]", cpus: 96, memory: 384GiB, gpus: {v100-sxm2: 8}}
+    - {names: "n[25-48]", cpus: 192, memory: 384GiB, gpus: {v100-sxm2: 8}}
 policy: tiresias:thresholds=none
 placement: fgd

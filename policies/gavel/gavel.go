@@ -235,7 +235,7 @@ func (p *policy) Report() []string {
 	if p.blind {
 		kind = "blind to GPU types"
 	}
-	lines := []string{fmt.Sprintf("Gavel: max-min fairness, %s, in rounds of %g s. %s.", kind, p.rounds.Length.Seconds(), p.rounds.RestartCost())}
+	lines := []string{fmt.Sprintf("Gavel: max-min fairness, %s, in rounds of %g s.%s", kind, p.rounds.Length.Seconds(), p.rounds.FreeRestarts())}
 	if len(p.types) < 2 {
 		lines = append(lines, "Fallback: the cluster does not have two types of GPU, so Gavel only shares out time.")
 	} else if p.flat > 0 {

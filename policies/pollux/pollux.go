@@ -207,7 +207,7 @@ func (b *bid) grant() {
 }
 
 func (p *policy) Report() []string {
-	lines := []string{fmt.Sprintf("Pollux: sizes are chosen every %g s, from each job's true speed on them. %s.", p.rounds.Length.Seconds(), p.rounds.RestartCost())}
+	lines := []string{fmt.Sprintf("Pollux: sizes are chosen every %g s, from each job's true speed on them.%s", p.rounds.Length.Seconds(), p.rounds.FreeRestarts())}
 	if p.rigid > 0 {
 		lines = append(lines, fmt.Sprintf("Fallback: this is not Pollux for %s with a fixed size and batch. Its objective then only puts small jobs first.", quantity.Plural(p.rigid, "job")))
 	}

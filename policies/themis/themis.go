@@ -76,6 +76,6 @@ func (p *policy) rank(e *entry) {
 }
 
 func (p *policy) Report() []string {
-	return append([]string{fmt.Sprintf("Themis without its auction: leases of %g s go to the worst estimated finish-time fairness first. %s.",
-		p.rounds.Length.Seconds(), p.rounds.RestartCost())}, p.rounds.Fallbacks()...)
+	return append([]string{fmt.Sprintf("Themis without its auction: leases of %g s go to the worst estimated finish-time fairness first.%s",
+		p.rounds.Length.Seconds(), p.rounds.FreeRestarts())}, p.rounds.Fallbacks()...)
 }

@@ -55,7 +55,7 @@ func (p *srsf) rankRunning(e *board.Entry[struct{}]) {
 
 func (p *srsf) Report() []string {
 	if p.byTime {
-		return []string{fmt.Sprintf("SRTF: the least remaining time runs first. %s.", p.board.RestartCost())}
+		return []string{fmt.Sprintf("SRTF: the least remaining time runs first.%s", p.board.FreeRestarts())}
 	}
-	return append([]string{fmt.Sprintf("SRSF: the least remaining GPU time runs first. %s.", p.board.RestartCost())}, p.board.Fallbacks()...)
+	return append([]string{fmt.Sprintf("SRSF: the least remaining GPU time runs first.%s", p.board.FreeRestarts())}, p.board.Fallbacks()...)
 }

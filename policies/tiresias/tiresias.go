@@ -217,7 +217,7 @@ func (p *policy) Report() []string {
 	if p.interval > 0 {
 		queues += fmt.Sprintf(", a pass every %g s", p.interval.Seconds())
 	}
-	return slices.Concat([]string{fmt.Sprintf("%s: %s. %s.", name, queues, p.board.RestartCost())}, p.gittins.report(), p.board.Fallbacks())
+	return slices.Concat([]string{fmt.Sprintf("%s: %s.%s", name, queues, p.board.FreeRestarts())}, p.gittins.report(), p.board.Fallbacks())
 }
 
 // alarm is when a job is to change its queue.

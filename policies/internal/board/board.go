@@ -178,12 +178,12 @@ func call[T any](hook func(*Entry[T]), e *Entry[T]) {
 	}
 }
 
-// RestartCost says what a preemption costs, for a policy's report.
-func (b *Board[T]) RestartCost() string {
-	if b.C == nil || b.C.RestartCost() == 0 {
-		return "A restart is free"
+// FreeRestarts ends a policy's report of its settings. The summary gives a restart's cost itself, if there is one.
+func (b *Board[T]) FreeRestarts() string {
+	if b.C != nil && b.C.RestartCost() > 0 {
+		return ""
 	}
-	return fmt.Sprintf("A restart costs %g s", b.C.RestartCost().Seconds())
+	return " Restarts are free: see --restart-cost."
 }
 
 // Fallbacks says what was assumed of Size, for a policy that goes by it.
