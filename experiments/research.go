@@ -7,10 +7,11 @@ import (
 	"slices"
 	"time"
 
+	"dryrack.example/dryrack/experiments/internal/clusterfile"
 	"dryrack.example/dryrack/experiments/internal/profiled"
 	"dryrack.example/dryrack/experiments/internal/quota"
 	"dryrack.example/dryrack/internal/quantity"
-	"dryrack.example/dryrack/models"
+	"dryrack.example/dryrack/models/profile"
 	"dryrack.example/dryrack/sim"
 )
 
@@ -37,15 +38,39 @@ func (e *Experiment) profilePacer() sim.Pacer {
 	return profiled.New(e.Cluster, tunes)
 }
 
-// prepareResearch divides the cluster into virtual ones, if there are quotas.
 func (e *Experiment) prepareResearch() error {
+	if err := e.prepareQuotas(); err != nil {
+		return err
+	}
+	if e.Trace != nil && (e.Trace.Format == "gavel" || e.Trace.Format == "pollux") {
+		e.noteProfiles(e.Trace.Format)
+	}
+	return nil
+}
+
+// noteProfiles says where that paper's measurements do not reach.
+func (e *Experiment) noteProfiles(paper string) {
+	if paper == "pollux" {
+		e.notef("Pollux's applications were measured on T4 GPUs, and are assumed to be as fast on this cluster's.")
+		return
+	}
+	for _, t := range e.Cluster.GPUTypes() {
+		if !profile.Measured(t) {
+			e.notef("Gavel's jobs were not measured on %s: they are assumed to run as on a V100, with the time for each sample scaled by the FP32 rate.", t.Name)
+		}
+	}
+}
+
+// prepareQuotas divides the cluster into virtual ones, if there are quotas.
+func (e *Experiment) prepareQuotas() error {
 	s := &e.Scenario
 	quotas, err := e.readQuotas()
 	if err != nil || quotas == nil {
 		return err
 	}
 	const node = 8
-	if gpus := quota.Total(quotas); e.assumedCluster && e.Trace != nil && e.Cluster.Name == models.Presets()[0] && gpus > 0 {
+	byDefault := e.assumedCluster && (s.Cluster == clusterfile.Default || s.Cluster == clusterfile.DefaultSize)
+	if gpus := quota.Total(quotas); byDefault && e.Trace != nil && gpus > 0 {
 		s.Cluster = fmt.Sprintf("%dx%d", (gpus+node-1)/node, node)
 		if err := e.prepareCluster(); err != nil {
 			return err
