@@ -81,12 +81,12 @@ func (e *Experiment) prepareQuotas() error {
 		return s.located("quotas", s.Quotas, err)
 	}
 	e.amendments = append(e.amendments, quota.Router(quotas))
-	others := "are rejected, as no node is left"
-	if left := len(e.Cluster.Partitions[0].Nodes); left > 0 {
-		others = "share the " + quantity.Plural(left, "node") + " left"
+	e.notef("The quotas make %s of whole nodes, which lend nothing to each other.", quantity.Plural(len(quotas), "virtual cluster"))
+	if strays, left := quota.Strays(quotas, e.source()), len(e.Cluster.Partitions[0].Nodes); strays != "" && left > 0 {
+		e.notef("%s. Such jobs share the %s left.", strays, quantity.Plural(left, "node"))
+	} else if strays != "" {
+		e.notef("%s. Such jobs are rejected, as no node is left.", strays)
 	}
-	e.notef("The quotas make %s of whole nodes, which lend nothing to each other. Jobs of other accounts %s.",
-		quantity.Plural(len(quotas), "virtual cluster"), others)
 	switch create := e.Policy.New; {
 	case e.Policy.Name == "easy":
 		e.notef("Policy easy keeps one queue, so only one job of all the virtual clusters has a reservation.")

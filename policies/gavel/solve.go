@@ -36,8 +36,8 @@ type solver struct {
 	rates          []float64 // how fast each slack changes along the step, over its size
 }
 
-// tolerance bounds the objective's relative error.
-const tolerance = 1e-4
+// tolerance bounds the objective's relative error, and mostSteps the steps towards one point of the path.
+const tolerance, mostSteps = 1e-4, 50
 
 // solve sets the shares and returns the objective. Each row needs some worth, on types with some capacity.
 func solve(rows []*row, capacity []float64) float64 {
@@ -61,7 +61,8 @@ func solve(rows []*row, capacity []float64) float64 {
 	}
 	scale, constraints := s.least, float64(len(rows)*(k+2)+k)
 	for mu := scale / constraints; mu*constraints > tolerance/8*max(s.least, scale); mu /= 8 {
-		for i := 0; i < 50 && s.improve(mu); i++ {
+		for i, more := 0, true; more && i < mostSteps; i++ {
+			more = s.improve(mu)
 		}
 	}
 	return s.least

@@ -101,7 +101,7 @@ func newTable(samples []float64) table {
 	for i, s := range samples {
 		t[i], sum = point{sample: s, spent: sum + float64(s*float64(len(t)-i))}, sum+s
 	}
-	for i := len(t) - 1; i >= 0; i-- {
+	for i := range slices.Backward(t) {
 		t[i].next = t.steepest(i+1, t[i].spent)
 	}
 	return t

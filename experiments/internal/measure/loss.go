@@ -132,7 +132,8 @@ func (c *Collector) summariseLoss(s *results.Summary, bySubmit []int32, makespan
 		l.merge()
 	}
 	l.change(c.since(c.last)+1, 0)
-	marks, before := append(l.idle, l.latest), mark{}
+	l.idle = append(l.idle, l.latest)
+	marks, before := l.idle, mark{}
 	until := func(t float64) float64 {
 		for t = max(t, 0); len(marks) > 1 && marks[0].at < t; {
 			before, marks = marks[0], marks[1:]

@@ -4,8 +4,11 @@ import (
 	"errors"
 	"fmt"
 
+	"dryrack.example/dryrack/internal/quantity"
+	"dryrack.example/dryrack/internal/suggest"
 	"dryrack.example/dryrack/internal/textfile"
 	"dryrack.example/dryrack/models"
+	"dryrack.example/dryrack/sim"
 )
 
 // rest is the partition of the nodes that no quota takes, for the accounts that have none.
@@ -58,4 +61,25 @@ func Router(quotas []Quota) func(*models.Job) {
 		partition[q.Account] = q.Account
 	}
 	return func(j *models.Job) { j.Partition = partition[j.Account] }
+}
+
+// Strays describes the jobs whose account has no quota, or is empty if there are none.
+func Strays(quotas []Quota, jobs sim.Source) string {
+	var accounts []string
+	for _, q := range quotas {
+		accounts = append(accounts, q.Account)
+	}
+	route, count, first := Router(quotas), 0, ""
+	for j, err := jobs.Next(); err == nil; j, err = jobs.Next() { // the run itself will report an error
+		routed := models.Job{Account: j.Account}
+		if route(&routed); routed.Partition == "" {
+			if count++; count == 1 {
+				first = j.Account
+			}
+		}
+	}
+	if count == 0 {
+		return ""
+	}
+	return fmt.Sprintf("No quota covers %s, the first of account %s%s", quantity.Plural(count, "job"), textfile.Quote(first), suggest.Hint(first, accounts))
 }
