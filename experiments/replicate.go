@@ -92,7 +92,7 @@ func (e *Experiment) measured() measure.Window {
 
 // observe runs the jobs and writes no file.
 func (e *Experiment) observe(ctx context.Context, jobs *feed.Source, see func(*sim.Outcome)) (*results.Summary, error) {
-	return e.summariseInto(ctx, jobs, nil, nil, see)
+	return e.summarise(ctx, jobs, nil, see)
 }
 
 // watcher returns what is to see each outcome of an experiment's run.
