@@ -22,6 +22,7 @@ import (
 // batch is what the many runs of a comparison, a sweep or a plan have in common. Close it after use.
 type batch struct {
 	table []policies.Entry
+	shelf shelf
 	// workers is how many runs go side by side, or 0 for as many as there are cores.
 	workers int
 	// scratch is a temporary folder, once one has been needed.
@@ -32,12 +33,15 @@ type batch struct {
 }
 
 func (b *batch) close() {
-	if b.scratch != "" {
+	if b.shelf.close(); b.scratch != "" {
 		_ = os.RemoveAll(b.scratch) // nothing in it is wanted
 	}
 }
 
-func (b *batch) prepare(s Scenario) (*Experiment, error) { return Prepare(s, b.table) }
+func (b *batch) prepare(s Scenario) (*Experiment, error) {
+	s.shelf = &b.shelf
+	return Prepare(s, b.table)
+}
 
 // each calls do for 0 to n-1, side by side, until one fails. The error is that of the lowest number, on any number of cores.
 func (b *batch) each(ctx context.Context, n int, do func(i int) error) error {

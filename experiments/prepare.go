@@ -114,12 +114,8 @@ func prepare(s Scenario, table []policies.Entry, ofLog bool) (*Experiment, error
 
 // Close releases the trace.
 func (e *Experiment) Close() {
-	if e.trace != nil {
-		e.trace.Close()
-	}
-	if e.original != nil {
-		e.original.Close()
-	}
+	e.Scenario.shelf.release(e.trace)
+	e.Scenario.shelf.release(e.original)
 }
 
 func (e *Experiment) notef(format string, args ...any) {

@@ -57,6 +57,8 @@ type Scenario struct {
 	hashes   map[string]written
 	source   *input
 	calendar calendar
+	// shelf, if set, shares traces with other runs.
+	shelf *shelf
 }
 
 // calendar is the file from which that text of outages and reservations was taken.

@@ -29,7 +29,7 @@ func (e *Experiment) loadTrace(key, path string) (*traces.Trace, error) {
 	if s.Generate.Load != 0 && key == "trace" && s.LoadScale != "" {
 		return nil, errors.New("a load and a load scale are both given: keep one")
 	}
-	trace, err := traces.Load(path, s.Options)
+	trace, err := s.shelf.load(path, s.Options, key == "trace" && s.Generate.Load != 0)
 	switch {
 	case errors.Is(err, textfile.ErrMissing):
 		return nil, s.located(key, path, err)
@@ -43,7 +43,7 @@ func (e *Experiment) loadTrace(key, path string) (*traces.Trace, error) {
 		e.Notes = append(e.Notes, skip.String())
 	}
 	if info.Jobs == 0 {
-		trace.Close()
+		s.shelf.release(trace)
 		return nil, fmt.Errorf("%s has no job to replay: it needs a row with a run time and a size. %s", path, strings.Join(e.Notes, " "))
 	}
 	// The guesses are among the assumptions.
