@@ -42,3 +42,19 @@ func FuzzTraceAndCluster(f *testing.F) {
 		}
 	})
 }
+
+// Reading a scenario, and any cluster in it, never panics. Preparing it would open the files that it names.
+func FuzzScenario(f *testing.F) {
+	for _, seed := range []string{
+		"version: 1\ntrace: a.csv\nmap: {submit: a}\nfilter: [gpus>1]\nwindow: +1d..\nload: 2\nset: [a=b]\noutages: [{nodes: n1, from: 0, for: 1h}]\n",
+		"generate: {jobs: 5, like: a}\ncluster: &c\n  preset: dgx-a100\n  nodes: 4\n  gpu_types: {x: {<<: {preset: k80}, memory: {value: 1GiB}}}\n  network: {preset: edr, ports: 36}\n  storage: {protection: 8+2:1}\n",
+		`{"format_version": 1, "scenario": {"cluster": "2x8", "seed": 3}, "inputs": [{"path": "a", "sha256": "b"}]}`,
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if s, err := experiments.LoadScenario(write(t, "s.yaml", text)); err == nil {
+			require.NoError(t, errors.Join(s.Check(), s.Generate.Check()))
+		}
+	})
+}

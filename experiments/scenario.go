@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -126,6 +127,12 @@ func (s *Scenario) read(v yamlfile.Value, folder string) {
 	}
 	f := v.Fields(keys...)
 	f["version"].CheckVersion()
+	for _, entry := range v.Entries() {
+		// A list may be empty. Any other key would silently stand for its default, as when a template's variable is unset.
+		if !entry.Given() && !slices.Contains([]string{"set", "filter", "outages", "reservations", "generate"}, entry.Key()) {
+			entry.Fail("%s has no value: give one, or leave it out", entry.Key())
+		}
+	}
 	set := func(key string, to *string, value string) {
 		*to, s.written[key] = value, written{value, f[key].Where()}
 	}

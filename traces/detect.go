@@ -97,9 +97,9 @@ func readTable(name string, head []byte, r *format.Reading) error {
 	var above table.Header
 	for h := range table.Headers(head) {
 		for _, t := range formats {
-			if row := h; t.matches(&h) {
+			if t.matches(&h) {
 				// A row must not pass for the first of a table without a header, and the rows above it for titles.
-				if !slices.Equal(row.Names, h.Names) && above.Line > 0 && above.Line < row.Line && len(above.Names) == len(row.Names) {
+				if h.Follows(&above) {
 					return unknown(head, r)
 				}
 				return t.read(r, h)

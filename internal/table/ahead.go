@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,8 +13,8 @@ const mostAhead, mostBytesAhead = 200_000, 32 << 20
 // lookAhead offers settles the cells of this row and then of later ones, until it accepts a row's cell.
 func (t *Table) lookAhead(c Column, settles func(cell string) bool) {
 	settled := settles(t.cell(c))
-	until := t.csv.InputOffset() + mostBytesAhead
-	for i := 0; !settled && i < mostAhead && t.csv.InputOffset() < until && t.fillAhead(i); i++ {
+	until := t.row.offset + mostBytesAhead
+	for i := 0; !settled && i < mostAhead && (i < len(t.ahead) || t.csv.InputOffset() < until) && t.fillAhead(i); i++ {
 		settled = settles(strings.TrimSpace(t.ahead[i].cells[c.index]))
 	}
 }
@@ -28,7 +29,7 @@ func (t *Table) fillAhead(i int) bool {
 	}
 	r, ok := t.read()
 	if ok {
-		t.ahead = append(t.ahead, row{r.line, slices.Clone(r.cells)})
+		t.ahead = append(t.ahead, row{r.line, r.offset, slices.Clone(r.cells)})
 	}
 	return ok
 }
@@ -39,10 +40,11 @@ func (t *Table) Numbers(c Column) (numbers []float64) {
 		return nil
 	}
 	t.lookAhead(c, func(cell string) bool {
-		if mark, ambiguous := decimalMark(cell); ambiguous && t.header.separator == ',' && mark == ',' || mark == '.' && strings.Contains(cell, ",") {
-			cell = strings.ReplaceAll(cell, ",", "")
+		mark, ambiguous := decimalMark(cell)
+		if ambiguous { // the reading of the cell itself will insist on knowing
+			mark = cmp.Or(t.style.Decimal, map[rune]byte{';': ','}[t.header.separator], '.')
 		}
-		if x, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64); err == nil && x >= 0 {
+		if x, err := strconv.ParseFloat(withPoint(cell, mark), 64); err == nil && x >= 0 {
 			numbers = append(numbers, x)
 		}
 		return false

@@ -23,9 +23,12 @@ func (t *Table) cell(c Column) string {
 
 // Bad records that c's cell is wrong, in words that complete the sentence "VALUE ...".
 func (t *Table) Bad(c Column, problem error) {
-	if cell := t.cell(c); cell == "" {
+	switch cell := t.cell(c); {
+	case t.row.line == t.header.Line+1 && len(t.row.cells) > 2 && !strings.ContainsAny(strings.Join(t.row.cells, ""), "0123456789"):
+		t.Fail("%s is %s in a row that looks like one of units: remove that, and put any unit in its column's name, as in duration_min", c.name, textfile.Quote(cell))
+	case cell == "":
 		t.Fail("%s is empty: fill it in, or remove the row", c.name)
-	} else {
+	default:
 		t.Fail("%s %s %w", c.name, textfile.Quote(cell), problem)
 	}
 }

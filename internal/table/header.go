@@ -192,3 +192,8 @@ func (h *Header) IsFull() bool {
 	}
 	return h.separator != ' ' && 2*filled > len(h.keys)
 }
+
+// Follows reports whether h is the first row of a table without a header only if above, a line of as many cells, is passed over.
+func (h *Header) Follows(above *Header) bool {
+	return h.bare && above.Line > 0 && above.Line < h.Line && len(above.Names) == len(h.Names)
+}

@@ -14,6 +14,12 @@ var grouped = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^([+-]?[1-9]\d{0,2})((?:[,.' _\x{a0}\x{202f}\x{2009}\x{2019}]\d{3})+)(\D.*)?$`)
 })
 
+// telling matches a number with a decimal comma, or with thousands set apart by points. A number with a
+// decimal point proves nothing of other columns, as it may be an id or a version.
+var telling = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^-?(\d+,\d+|[1-9]\d{0,2}(\.\d{3})+(,\d+)?)$`)
+})
+
 // number returns c's cell with a decimal point and without thousands separators.
 func (t *Table) number(c Column) string {
 	cell := t.cell(c)
@@ -28,6 +34,11 @@ func (t *Table) number(c Column) string {
 	if ambiguous {
 		mark = t.settleMark(c, mark)
 	}
+	return withPoint(cell, mark)
+}
+
+// withPoint rewrites a number whose decimal mark is known.
+func withPoint(cell string, mark byte) string {
 	if m := grouped().FindStringSubmatch(cell); m != nil {
 		cell = m[1] + strings.Map(func(r rune) rune {
 			if r >= '0' && r <= '9' || r == rune(mark) {
@@ -61,13 +72,20 @@ func otherMark(mark byte) byte { return '.' + ',' - mark }
 
 // settleMark finds the file's decimal mark from a cell that leaves no doubt, or else from its separator.
 func (t *Table) settleMark(c Column, seen byte) byte {
+	settles := func(cell string) bool {
+		if mark, ambiguous := decimalMark(cell); !ambiguous {
+			t.style.Decimal = mark
+		}
+		return t.style.Decimal != 0
+	}
 	if t.style.Decimal == 0 {
-		t.lookAhead(c, func(cell string) bool {
-			if mark, ambiguous := decimalMark(cell); !ambiguous {
-				t.style.Decimal = mark
-			}
-			return t.style.Decimal != 0
-		})
+		t.lookAhead(c, settles)
+	}
+	// Other columns help where the separator leaves doubt, but only with cells that are plainly numbers.
+	for i := 0; i < len(t.used) && t.style.Decimal == 0 && t.header.separator != ','; i++ {
+		if t.used[i] {
+			t.lookAhead(Column{index: i}, func(cell string) bool { return telling().MatchString(cell) && settles(cell) })
+		}
 	}
 	switch {
 	case t.style.Decimal != 0:

@@ -49,8 +49,9 @@ type Table struct {
 }
 
 type row struct {
-	line  int
-	cells []string
+	line   int
+	offset int64
+	cells  []string
 }
 
 // Open begins to read f, which is unread, below its header h.
@@ -174,7 +175,7 @@ func (t *Table) read() (row, bool) {
 			break
 		}
 		line, _ := t.csv.FieldPos(0)
-		r, want := row{line + t.header.Line - 1, cells}, len(t.header.Names)
+		r, want := row{line + t.header.Line - 1, t.csv.InputOffset(), cells}, len(t.header.Names)
 		t.lastLine = r.line
 		filled := len(cells)
 		for filled > 0 && strings.TrimSpace(cells[filled-1]) == "" {

@@ -34,7 +34,6 @@ type Source struct{ Name, Text, SHA256 string }
 
 // Read reads the file at path.
 func Read(path string) (Source, error) {
-	const largest = 64 << 20
 	f, err := textfile.Open(path)
 	if err != nil {
 		return Source{}, err
@@ -44,7 +43,7 @@ func Read(path string) (Source, error) {
 	if err != nil {
 		return Source{}, f.Wrap(err)
 	} else if len(text) > largest {
-		return Source{}, fmt.Errorf("%s is over 64 MiB: check that it is the YAML file you meant", f.Name)
+		return Source{}, fmt.Errorf("%s is over %d MiB: check that it is the YAML file you meant", f.Name, largest>>20)
 	}
 	sum, err := f.SHA256()
 	return Source{f.Name, string(text), sum}, err
@@ -52,20 +51,25 @@ func Read(path string) (Source, error) {
 
 // Parse returns the document in s.
 func Parse(s Source) (Value, error) {
+	if err := checkText(s); err != nil {
+		return Value{}, err
+	}
 	var document, second yaml.Node
-	decoder := yaml.NewDecoder(strings.NewReader(s.Text))
+	decoder := yaml.NewDecoder(strings.NewReader(plainSpaces(s.Text)))
 	err := decoder.Decode(&document)
 	if errors.Is(err, io.EOF) {
 		return Value{}, fmt.Errorf("%s is empty: it needs at least \"version: 1\"", s.Name)
 	}
 	if err == nil {
 		if err = decoder.Decode(&second); errors.Is(err, io.EOF) || err == nil && second.Content[0].Tag == "!!null" {
-			return Value{"the file", document.Content[0], document.Content[0].Line, &file{name: s.Name}}, nil
+			return Value{"the file", document.Content[0], document.Content[0].Line, &file{name: s.Name}}, checkTree(s.Name, document.Content[0])
 		} else if err == nil {
 			return Value{}, fmt.Errorf("%s:%d: a second YAML document begins here: keep one to a file", s.Name, second.Line)
 		}
 	}
-	if load, ok := errors.AsType[*yaml.LoadError](err); ok {
+	if load, ok := errors.AsType[*yaml.LoadError](err); ok && strings.Contains(load.Message, "depth") {
+		return Value{}, tooDeep(s.Name, max(load.Mark.Line, 1))
+	} else if ok {
 		lines := strings.Split(s.Text, "\n")
 		line := min(max(load.Mark.Line, 1), len(lines))
 		return Value{}, fmt.Errorf("%s:%d: this is not valid YAML, at or before %s (%s): indent with spaces, and put quotes round values with brackets or colons",
@@ -152,7 +156,7 @@ func (v Value) Entries() []Value {
 		v.Fail("%s must have keys and values, as in \"key: value\", and has %s", v.key, textfile.Quote(v.node.Value))
 	}
 	var entries []Value
-	seen := map[*yaml.Node]bool{}
+	seen, keys := map[*yaml.Node]bool{}, map[string]bool{}
 	for maps := []Value{v}; len(maps) > 0; maps = maps[1:] {
 		m := maps[0]
 		if !m.IsMap() || seen[m.node] {
@@ -161,13 +165,13 @@ func (v Value) Entries() []Value {
 		seen[m.node] = true
 		for pair := range slices.Chunk(m.node.Content, 2) {
 			entry := m.child(pair[0].Value, pair[1], pair[0].Line)
-			switch repeated := slices.ContainsFunc(entries, func(e Value) bool { return plainKey(e.key) == plainKey(entry.key) }); {
+			switch {
 			case entry.key == "<<" && entry.IsList():
 				maps = append(maps, entry.List()...)
 			case entry.key == "<<":
 				maps = append(maps, entry)
-			case !repeated:
-				entries = append(entries, entry)
+			case !keys[plainKey(entry.key)]:
+				entries, keys[plainKey(entry.key)] = append(entries, entry), true
 			case m.node == v.node:
 				entry.Fail("key %q is given twice: keep one", entry.key)
 			}

@@ -17,11 +17,14 @@ import (
 	"dryrack.example/dryrack/models"
 )
 
+const mostPartitions, mostMembers = 1000, 8 * models.MaxNodes
+
 type reader struct {
 	cluster *models.Cluster
 	types   map[string]*models.GPUType
 	numbers map[string]int // of nodes, by name
 	total   models.Resources
+	members int // of all partitions
 	// preset is the cluster that the file changes, or nil, and layout what it says of all nodes.
 	preset *models.Cluster
 	layout yamlfile.Value
@@ -43,7 +46,9 @@ func FromYAML(v yamlfile.Value, name string) (*models.Cluster, error) {
 		r.addPresetNodes(f["nodes"])
 	} else {
 		for _, item := range f["nodes"].List() {
-			r.addNodes(item)
+			if r.addNodes(item); v.Err() != nil {
+				break
+			}
 		}
 	}
 	if len(c.Nodes) == 0 {
@@ -69,7 +74,9 @@ func FromYAML(v yamlfile.Value, name string) (*models.Cluster, error) {
 		c.MemoryPerGPU = memory(f["memory_per_gpu"])
 	}
 	for _, item := range f["partitions"].List() {
-		r.addPartition(item)
+		if r.addPartition(item); v.Err() != nil {
+			break
+		}
 	}
 	return c, v.Err()
 }
@@ -155,11 +162,14 @@ func (r *reader) addPartition(item yamlfile.Value) {
 		if !known {
 			f["nodes"].Fail("partition %q has the node %q, which is not under nodes: add it there, or correct the name", p.Name, name)
 		}
-		p.Nodes = append(p.Nodes, number)
+		p.Nodes, r.members = append(p.Nodes, number), r.members+1
 	}
 	slices.Sort(p.Nodes)
 	p.Nodes = slices.Compact(p.Nodes)
 	r.cluster.Partitions = append(r.cluster.Partitions, p)
+	if len(r.cluster.Partitions) > mostPartitions || r.members > mostMembers {
+		item.Fail("there are over %s partitions, or over %s nodes in all of them together: merge some", quantity.Commas(mostPartitions), quantity.Commas(mostMembers))
+	}
 }
 
 func names(v yamlfile.Value, most int) []string {

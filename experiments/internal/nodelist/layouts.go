@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"dryrack.example/dryrack/internal/dates"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/table"
 	"dryrack.example/dryrack/models"
@@ -84,7 +85,7 @@ func (r *reader) openb(*table.Header) {
 func matchesPAI(h *table.Header) bool {
 	names := []string{"machine", "gpu_type", "cap_cpu", "cap_mem", "cap_gpu"}
 	bare, ok := h.Bare(names...)
-	if ok && len(h.Names[0]) >= 8 && regexp.MustCompile(`^[0-9a-f]+ +(CPU|MISC|[A-Z]+\d\w*)( +[\d.,]+){3}$`).MatchString(strings.TrimSpace(strings.Join(h.Names, " "))) {
+	if ok && len(h.Names[0]) >= 8 && regexp.MustCompile(`(?i)^\S+ +(CPU|MISC|[APTV]\d\w*)( +\d[\d.,e+]*){3}$`).MatchString(strings.TrimSpace(strings.Join(h.Names, " "))) {
 		*h = bare
 	}
 	return h.Has(names...)
@@ -132,6 +133,9 @@ func (r *reader) helios(h *table.Header) {
 	var first, last int64
 	for r.Next() {
 		day, gpus := r.Time(date), r.Count(total, perNode*models.MaxNodes)
+		if !r.Dated() {
+			r.Bad(date, dates.ErrNotDate)
+		}
 		if q.Days++; q.Days == 1 || day < first {
 			first = day
 		}

@@ -40,7 +40,7 @@ func find(f *textfile.File) (*layout, table.Header) {
 	for h := range table.Headers(head) {
 		for _, l := range layouts {
 			// Below another table's header, a row is not the first of a list that has none.
-			if row := h; l.matches(&h) && (len(above.Names) != len(row.Names) || above.Line == row.Line) {
+			if h := h; l.matches(&h) && !h.Follows(&above) {
 				return &l, h
 			}
 		}

@@ -75,6 +75,9 @@ func Read(reading *format.Reading) error {
 }
 
 func (r *reader) member(key string, value []byte) error {
+	if string(value) == "null" {
+		return nil
+	}
 	switch key {
 	case "profiles":
 		if json.Unmarshal(value, &r.profiles) != nil {

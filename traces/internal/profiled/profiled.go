@@ -51,7 +51,7 @@ func ReadGavel(r *format.Reading, h table.Header) error {
 		if t.Given(weight) && t.Real(weight) != 1 {
 			j.Training.Weight = t.Real(weight)
 		}
-		if t.Given(slo) && !strings.HasPrefix(t.Text(slo), "-") {
+		if t.Given(slo) && strings.IndexAny(t.Text(slo), "-−") != 0 {
 			r.Remark(t.Line(), "The deadline is read as Gavel reads it: as a multiple of the job's run time, from its submission")
 			if err := format.Deadline(j, t.Real(slo)*j.Duration.Seconds()); err != nil {
 				t.Bad(slo, err)
@@ -89,7 +89,7 @@ func describe(t *table.Table, j *models.Job, model, gpus table.Column, batch int
 		return format.NoGPUs
 	}
 	var err error
-	if j.Training, j.Duration, err = profile.Describe(t.Text(model), batch, count, steps); err != nil {
+	if j.Training, j.Duration, err = profile.Describe(strings.Join(strings.Fields(t.Text(model)), " "), batch, count, steps); err != nil {
 		t.Fail("%w", err)
 	}
 	return ""

@@ -2,6 +2,7 @@ package sacct
 
 import (
 	"strconv"
+	"strings"
 	"time"
 
 	"dryrack.example/dryrack/internal/table"
@@ -40,9 +41,7 @@ func ReadEagle(reading *format.Reading, h table.Header) error {
 					c.values[f] = t.Text(column)
 				}
 			}
-			if c.values[fieldLimit] != "" {
-				c.values[fieldLimit] = "0:0:" + strconv.Itoa(int(t.Duration(columns[fieldLimit])/time.Second))
-			}
+			retype(t, &columns, &c.values)
 			if t.Given(gpus) {
 				c.values[fieldReqGRES] = "PER_JOB:gpu:" + strconv.Itoa(t.Count(gpus, int(mostGPUs)))
 			}
@@ -58,4 +57,27 @@ func ReadEagle(reading *format.Reading, h table.Header) error {
 		}
 		return r.Finish(t)
 	})
+}
+
+// retype writes the row's numbers and dates as sacct would, whatever pandas or a spreadsheet made of them.
+func retype(t *table.Table, columns *[fieldCount]table.Column, values *[fieldCount]string) {
+	for f, value := range values {
+		if value == "" {
+			continue
+		}
+		switch c := columns[f]; field(f) {
+		case fieldID:
+			values[f] = strings.TrimSuffix(value, ".0") // the data set has no steps
+		case fieldLimit:
+			values[f] = "0:0:" + strconv.Itoa(int(t.Duration(c)/time.Second))
+		case fieldReqNodes, fieldReqCPUs, fieldReqMem:
+			if strings.Trim(value, "0123456789.,eE+ \u00a0\u202f") == "" {
+				values[f] = strconv.FormatFloat(t.Real(c), 'f', -1, 64)
+			}
+		case fieldSubmit, fieldStart, fieldEnd:
+			if strings.Count(value, "/") == 2 { // later rows may settle the order of day and month
+				values[f] = strconv.FormatInt(t.Time(c)/int64(time.Second), 10)
+			}
+		}
+	}
 }

@@ -39,7 +39,7 @@ func Matches(head []byte) bool {
 
 // headless matches a row that begins with a job's id, and has one of sacct's times, exit codes or TRES.
 var headless = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\d+\D.*(\d{4}-\d\d-\d\dT\d\d:|\d:\d|cpu=\d)`)
+	return regexp.MustCompile(`^"?\d+\D.*(\d{4}-\d\d-\d\dT\d\d:|\d:\d|cpu=\d)`)
 })
 
 func hasState(line string) bool {
@@ -113,12 +113,14 @@ func headlessLayout(line string) *layout {
 		{"sacct-pipe", "JobID,JobName,User,Account,Partition,QOS,Submit,Start,End,Elapsed,Timelimit,State,ExitCode," +
 			"NNodes,NCPUS,ReqMem,ReqTRES,AllocTRES,NodeList"},
 	} {
-		l := &layout{format: known[0], columns: columnsNamed(known[1]), delimiter: "|"}
-		if strings.HasSuffix(line, "|") {
-			l.columns = append(l.columns, column{kind: kindBlank})
-		}
-		if l.align(line) != nil {
-			return l
+		for _, delimiter := range []string{"|", "\t", ";", ","} {
+			l := &layout{format: known[0], columns: columnsNamed(known[1]), delimiter: delimiter}
+			if strings.HasSuffix(line, delimiter) {
+				l.columns = append(l.columns, column{kind: kindBlank})
+			}
+			if l.align(line) != nil {
+				return l
+			}
 		}
 	}
 	return nil

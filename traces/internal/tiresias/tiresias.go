@@ -66,7 +66,7 @@ func inMilliseconds(r *format.Reading, h *table.Header, durations []float64) boo
 	const override = "--time-unit s overrides that"
 	const day = 24 * 3600
 	if len(durations) == 0 {
-		return false
+		durations = []float64{0}
 	}
 	switch longest := durations[len(durations)-1]; {
 	case h.Has("resource_time_0"):
