@@ -2,7 +2,9 @@ package traces_test
 
 import (
 	"encoding/json"
+	"flag"
 	"maps"
+	"regexp"
 	"slices"
 	"testing"
 
@@ -62,4 +64,26 @@ func FuzzOptions(f *testing.F) {
 	f.Fuzz(func(t *testing.T, mapping, window, filter, scale string) {
 		checkSound(t, fourDays, traces.Options{Map: mapping, Window: window, Filter: filter, LoadScale: scale})
 	})
+}
+
+var extremes = flag.Bool("extremes", false, "try every extreme in place of every number of the samples, and not one in ten")
+
+// A fuzzer is slow to find the numbers at which sums and products overflow.
+func TestExtremeNumbers(t *testing.T) {
+	values := []string{"0", "-1", "", "1e-9", "0.0004", "1048576", "99999999", "2147483648", "9.2e9", "9e18", "1e308"}
+	all, tried := maps.Clone(samples), 0
+	all["native"] = trained
+	for _, layout := range slices.Sorted(maps.Keys(all)) {
+		text := all[layout]
+		for _, at := range regexp.MustCompile(`\b\d+(\.\d+)?\b`).FindAllStringIndex(text, -1) {
+			for _, value := range values {
+				if tried++; *extremes || tried%10 == 0 {
+					changed := text[:at[0]] + value + text[at[1]:]
+					if !t.Run(layout, func(t *testing.T) { checkSound(t, changed, traces.Options{CPUJobs: "keep"}) }) {
+						t.Log(changed)
+					}
+				}
+			}
+		}
+	}
 }

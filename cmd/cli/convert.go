@@ -107,6 +107,9 @@ func (c *conversion) run() error {
 		return err
 	}
 	notes = slices.Concat(notes, info.Notes, info.Changes, lost)
+	if info.Modelled {
+		notes = append(notes, "The trace has no run times: those written come from speeds fitted to its paper's measurements.")
+	}
 	format := "native"
 	if strings.EqualFold(c.To, "swf") {
 		format = "swf"
