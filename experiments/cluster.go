@@ -12,6 +12,7 @@ import (
 	"dryrack.example/dryrack/experiments/internal/clusterfile"
 	"dryrack.example/dryrack/experiments/internal/nodelist"
 	"dryrack.example/dryrack/experiments/internal/slurmconf"
+	"dryrack.example/dryrack/experiments/internal/survey"
 	"dryrack.example/dryrack/internal/hostlist"
 	"dryrack.example/dryrack/internal/suggest"
 	"dryrack.example/dryrack/internal/textfile"
@@ -140,4 +141,52 @@ func (e *Experiment) hosts() *hostlist.Folder {
 		names = append(names, e.Cluster.Nodes[i].Name)
 	}
 	return hostlist.NewFolder(names)
+}
+
+func (e *Experiment) prepareCluster() error {
+	s := &e.Scenario
+	if s.ClusterYAML == "" && isSlurmSite(s.Cluster) {
+		return e.prepareSite()
+	}
+	if s.ClusterYAML == "" && IsNodeList(s.Cluster) {
+		list, err := LoadNodeList(s.Cluster)
+		if err != nil {
+			return err
+		}
+		e.Cluster, e.inputs, s.Cluster = list.Cluster, append(e.inputs, newInput("cluster", s.Cluster, list.SHA256)), absolute(s.Cluster)
+		return e.checkNoOverrides()
+	}
+	cluster, source, err := loadCluster(s.Cluster, s.ClusterYAML)
+	if err != nil {
+		return s.located("cluster", s.Cluster, err)
+	}
+	if e.Cluster, s.ClusterYAML = cluster, source.Text; source.SHA256 != "" {
+		e.inputs = append(e.inputs, newInput("cluster", s.Cluster, source.SHA256))
+	}
+	return e.checkNoOverrides()
+}
+
+func (e *Experiment) prepareDefaultCluster(ofLog bool) (err error) {
+	s := &e.Scenario
+	if wanted := s.Cluster == survey.Name; wanted && e.trace == nil {
+		return fmt.Errorf("the cluster %s needs a trace: name one with --trace", survey.Name)
+	} else if wanted || ofLog && e.Trace.Processors == 0 {
+		if e.Cluster, err = survey.Cluster(e.trace.Records()); err == nil {
+			s.Cluster = survey.Name
+			return e.checkNoOverrides()
+		} else if wanted || !errors.Is(err, survey.ErrNoNodes) {
+			return fmt.Errorf("%s: %w", s.Trace, err)
+		}
+	}
+	s.Cluster = clusterfile.Default
+	switch info := e.described(); {
+	case info == nil:
+	case info.Processors > 0:
+		s.Cluster = fmt.Sprintf("cpus:%d", info.Processors)
+	case info.Format == "swf" || info.Format == "batsim":
+		e.notef("The trace does not state its machine, so the default cluster is used: pass --cluster cpus:N for its own.")
+	case hasOwnNodes(info): // the default's 24 cores a node would refuse many of its jobs
+		s.Cluster = clusterfile.DefaultSize
+	}
+	return e.prepareCluster()
 }

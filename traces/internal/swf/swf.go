@@ -156,9 +156,13 @@ func (r *reader) record() {
 		r.dependent++
 	}
 	if r.WantsStates {
-		r.End(j, map[string]string{"1": "COMPLETED", "0": "FAILED", "5": "CANCELLED"}[string(r.cells[status])])
+		r.readState(j)
 	}
 	r.err = r.Take(j, r.line, waited, skip)
+}
+
+func (r *reader) readState(j *models.Job) {
+	r.End(j, map[string]string{"1": "COMPLETED", "0": "FAILED", "5": "CANCELLED"}[string(r.cells[status])])
 }
 
 // number returns a field times scale, or unknown.
