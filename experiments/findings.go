@@ -31,7 +31,7 @@ func (c *comparison) conclude() {
 		addAssumptions(&found.Assumptions, c.runs[i][0].summary.Assumptions)
 		for _, m := range metric.All() {
 			of := func(o observation) float64 { return m.Of(o.summary) }
-			rule := interval.Rule{Resampled: found.Resampled != "", Share: m.IsShare(), Better: m.Better()}
+			rule := interval.For(m, found.Resampled != "")
 			estimate := rule.Estimate(column(c.runs[i], of))
 			if strings.Contains(m.Key, ".") && !estimate.Mean.Known() { // of a part that these summaries lack
 				continue

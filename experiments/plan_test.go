@@ -104,6 +104,11 @@ func TestPlansWorkedByHand(t *testing.T) {
 	assert.False(t, short.Met)
 	assert.Contains(t, short.Answer, "it needs 40 GPUs")
 
+	mixed, o := steady(t, ""), asking("nodes=1..9", "max_wait<=0")
+	mixed.Trace = fileWith(t, "jobs.csv", "submit,duration,cpus\n"+strings.Repeat("0,60,8\n", 6))
+	mixed.Cluster, o.NodeLike = fileWith(t, "mixed.yaml", "nodes: [{names: c1, cpus: 8}, {names: g1, cpus: 16, gpus: {k80: 1}}]"), "c1"
+	assert.Contains(t, planned(t, mixed, o).Answer, "4 nodes (without GPUs, 3 more than today)")
+
 	first := steady(t, "0,600,8,first\n")
 	assert.Equal(t, 1, planned(t, first, asking("nodes=1..20", "max_wait[user=first]<=0")).Nodes)
 	assert.Equal(t, 4, planned(t, first, asking("nodes=1..20", "max_wait[user=first]<=0", "max_wait[user=u0|u1]<=0")).Nodes)

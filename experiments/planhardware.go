@@ -62,7 +62,7 @@ func (p *planner) hardwareSearch(span string) (func(context.Context) error, erro
 			err = p.each(ctx, len(choices), func(i int) error { return p.price(ctx, choices[i], list, budget) })
 		}
 		if err == nil {
-			p.chooseHardware(budget)
+			p.chooseHardware(budget, slices.ContainsFunc(slices.Concat(list.Nodes, list.Networks, list.Storage), func(o prices.Offer) bool { return o.Is.Given() || o.Add.Given() }))
 		}
 		return err
 	}, nil
@@ -162,14 +162,17 @@ func (p *planner) price(ctx context.Context, c *choice, list *prices.List, budge
 		if cost.Total = cost.Purchase + cost.Electricity; float64(cost.Total) > budget {
 			t.Met, t.Miss = false, cmp.Or(t.Miss, overBudget)
 		}
-		t.Cost, t.lines = &cost, c.pool.Lines(nodes)
+		if t.Cost, t.lines = &cost, c.pool.Lines(nodes); nodes == c.owned {
+			t.Name = "today's nodes" + strings.TrimPrefix(t.Name, c.node.Name)
+		}
 	}
 	return nil
 }
 
 const overBudget = "its electricity takes it over the budget"
 
-func (p *planner) chooseHardware(budget float64) {
+// chooseHardware draws the front and words the answer. differ says that some hardware is not of today's kind.
+func (p *planner) chooseHardware(budget float64, differ bool) {
 	f, goal := p.found, p.targets[0]
 	badness := func(t *trial) float64 { return goal.Badness(float64(t.Values[0])) }
 	slices.SortFunc(p.trials, func(a, b *trial) int {
@@ -203,7 +206,6 @@ func (p *planner) chooseHardware(budget float64) {
 	if f.Bottleneck = p.bottleneck(p.chosen); f.Met {
 		f.Lines = append(f.Lines, p.chosen.lines...)
 	}
-	differ := slices.ContainsFunc(p.trials, func(t *trial) bool { return t.Name != p.chosen.Name })
 	if differ && !slices.ContainsFunc(p.trials, func(t *trial) bool { return t.summary.Effects != nil && t.summary.Effects.Jobs > 0 }) {
 		f.Warnings = append(f.Warnings, "SAME SPEED: no job names a model, so a faster GPU, network or storage shortens none of them. --models mixed gives them models.")
 	}

@@ -201,7 +201,8 @@ func (p *planner) confirm(ctx context.Context, best *trial, cut models.Time, c r
 		for run := range values {
 			values[run] = runs[run].values[i]
 		}
-		rule := interval.Rule{Resampled: r.unit != "", Share: goal.Figure.IsShare(), Better: map[bool]int{true: 1, false: -1}[goal.AtLeast]}
+		rule := interval.For(goal.Figure, r.unit != "")
+		rule.Better = map[bool]int{true: 1, false: -1}[goal.AtLeast]
 		c.Today, c.Best = append(c.Today, rule.Estimate(values[:n])), append(c.Best, rule.Estimate(values[n:]))
 		c.Changes = append(c.Changes, rule.Change(values[:n], values[n:]))
 		today, after := goal.Met(float64(c.Today[i].Mean)), goal.Met(float64(c.Best[i].Mean))

@@ -105,8 +105,8 @@ func (p *planner) nodeSearch(span string) (func(context.Context) error, error) {
 		if more := least - f.NodesToday; more != 0 {
 			against = fmt.Sprintf("%s %s than today", quantity.Commas(max(more, -more)), map[bool]string{true: "more", false: "fewer"}[more > 0])
 		}
-		if pool.Partition() != "" {
-			against = "in partition " + pool.Partition() + ", " + against
+		if pool.Which() != "" {
+			against = pool.Which() + ", " + against
 		}
 		f.Answer = fmt.Sprintf("%s (%s) %s", p.describe(p.chosen), against, f.Answer)
 		f.Lines = append(f.Lines, pool.Lines(least)...)
@@ -142,6 +142,9 @@ func (p *planner) judge(l *ladder, step int, none string) {
 	if f.Met = step > 0; !f.Met {
 		p.chosen = slices.MinFunc(p.trials, p.better)
 		f.Answer = fmt.Sprintf("NOT MET. %s meets %s. The best is %s, where %s.", none, p.targetTexts(), p.describe(p.chosen), p.figures(p.chosen))
+		if p.chosen == l.tried[l.high] {
+			f.Answer += " That is the end of the range: widen it."
+		}
 		if f.Bottleneck = p.bottleneck(p.chosen); slices.ContainsFunc(p.trials, func(t *trial) bool { return t.roomy }) {
 			f.Bottleneck = "The targets pull apart: where there is room enough for one, there is too much for another. " + f.Bottleneck
 		}

@@ -143,7 +143,7 @@ func (p *planner) try(ctx context.Context, c candidate, roomiest *trial) (*trial
 		if i == 0 {
 			t.replay = worst
 		}
-		t.Values, t.Estimates = append(t.Values, results.Figure(worst.values[i])), append(t.Estimates, interval.Rule{Share: goal.Figure.IsShare()}.Estimate(values))
+		t.Values, t.Estimates = append(t.Values, results.Figure(worst.values[i])), append(t.Estimates, interval.For(goal.Figure, false).Estimate(values))
 		if !goal.Met(worst.values[i]) {
 			t.Met, t.roomy = false, t.roomy && !goal.WantsRoom()
 		}

@@ -62,6 +62,8 @@ func (r resampling) runs(seeds int) int {
 // method says in words what intervals from such runs cover.
 func (r resampling) method(generated bool, seeds int) string {
 	switch n := quantity.Plural(seeds, "seed"); {
+	case seeds == 1:
+		return "There is one seed, and so no interval."
 	case generated:
 		return "Each of " + n + " generates a workload, which all alternatives get. Figures are means over those, with 95% intervals; changes are paired."
 	case r.unit == "":

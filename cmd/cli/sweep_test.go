@@ -123,3 +123,30 @@ func TestSweepThroughARealSlurm(t *testing.T) {
 	assert.Contains(t, printed, "60 cells: 6 points with 10 seeds")
 	assert.Equal(t, want, resultsIn(t, dir, "array"))
 }
+
+func TestStoppedDecisionsLeaveEarlierOnesWhole(t *testing.T) {
+	t.Parallel()
+	for name, words := range map[string][]string{
+		"comparison.json": {"compare", "--policy", "easy", "--seeds", "2"},
+		"plan.json":       {"plan", "--vary", "nodes=47..48", "--target", "p95_wait<=1h"},
+	} {
+		out := t.TempDir()
+		words = append(words, "--jobs", "5", "--out", out, "--policy")
+		require.NoError(t, exec.Command("dryrack", append(words, "fcfs")...).Run())
+		before := shell(t, out, "cat *")
+		require.FileExists(t, filepath.Join(out, name))
+		shell(t, out, "ulimit -f 1; ! dryrack "+shellword.Join(words...)+" easy")
+		for _, signal := range []os.Signal{os.Interrupt, os.Kill} {
+			command := exec.Command("dryrack", append(words, "faulty:hang=1")...)
+			command.Env = append(os.Environ(), "TMPDIR="+t.TempDir())
+			require.NoError(t, command.Start())
+			require.Eventually(t, func() bool {
+				staged, _ := filepath.Glob(filepath.Join(out, ".dryrack-partial-*"))
+				return len(staged) > 0
+			}, time.Minute, time.Millisecond)
+			require.NoError(t, command.Process.Signal(signal))
+			require.Error(t, command.Wait())
+			assert.Equal(t, before, shell(t, out, "cat *"))
+		}
+	}
+}

@@ -176,10 +176,10 @@ func signedShare(f results.Figure) string {
 	return fmt.Sprintf("%+.0f%%", 100*f)
 }
 
-// changeCells writes a change, its interval and its verdict: as a share if that has an interval, or else in the figure's unit.
+// changeCells writes a change, its interval and its verdict: as a share if that has an interval of any use, or else in the figure's unit.
 func changeCells(key string, c results.Change) []string {
 	e, write := c.Relative, signedShare
-	if !e.Mean.Known() || !e.High.Known() && c.Difference.High.Known() {
+	if boundless := !e.High.Known() || 1+e.High > 20*(1+e.Mean) && e.High > 0; !e.Mean.Known() || boundless && c.Difference.High.Known() {
 		e, write = c.Difference, func(f results.Figure) string {
 			if f > 0 {
 				return "+" + metricValue(key, f)

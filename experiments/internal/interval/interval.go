@@ -4,10 +4,12 @@ package interval
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"dryrack.example/dryrack/experiments/internal/metric"
 	"dryrack.example/dryrack/experiments/results"
 )
 
@@ -19,12 +21,22 @@ import (
 // logarithm where it can be, since a queue's errors are factors.
 type Rule struct {
 	Resampled bool
-	// Share says that the figure is at most 1. None is below 0.
+	// Share says that the figure is at most 1. It is never below Least.
 	Share bool
+	Least float64
 	// Better is -1 if less is better, 1 if more is, and 0 if neither.
 	Better int
 	// Together is the number of intervals that must all hold at once (Bonferroni), or 0.
 	Together int
+}
+
+// For returns the rule for a number of the summary.
+func For(m metric.Metric, resampled bool) Rule {
+	r := Rule{Resampled: resampled, Share: m.IsShare(), Better: m.Better()}
+	if strings.HasSuffix(m.Key, "_bounded_slowdown") {
+		r.Least = 1
+	}
+	return r
 }
 
 const miss = 0.05
@@ -95,7 +107,7 @@ func estimate(mean, low, high float64) results.Estimate {
 func (r Rule) Estimate(runs []float64) results.Estimate {
 	runs, _ = r.known(runs, runs)
 	centre, half := r.spread(runs)
-	low, high := max(centre-half, min(centre, 0)), centre+half
+	low, high := centre-half, centre+half
 	if r.byFactors(runs) {
 		centre, low, high = factors(runs, r.spread)
 	} else if !r.Resampled && !r.Share && half > 0 && slices.Min(runs) >= 0 {
@@ -108,7 +120,7 @@ func (r Rule) Estimate(runs []float64) results.Estimate {
 	if r.Share {
 		high = min(high, max(centre, 1))
 	}
-	return estimate(centre, low, high)
+	return estimate(centre, max(low, min(centre, r.Least)), high)
 }
 
 // Change sets other against base, run by run.

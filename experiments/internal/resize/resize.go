@@ -22,7 +22,7 @@ type Spec struct {
 	Set        []string
 }
 
-// Pool is the nodes whose number changes: those of one partition, and of them only those with GPUs if any has.
+// Pool is the nodes whose number changes: those of one partition, and of them only those with GPUs, or only those without.
 type Pool struct {
 	Spec
 	// Kind, if given, says how new nodes differ from the model: as a node's keys in YAML, or in slurm.conf's words.
@@ -32,6 +32,8 @@ type Pool struct {
 	isSite    bool
 	partition string
 	members   []int
+	// which tells the members from the rest of their partition, if there is any.
+	which string
 	// model is the node that new ones copy.
 	model int
 }
@@ -51,18 +53,20 @@ func New(spec Spec, c *models.Cluster, isSite bool, partition, like string) (*Po
 	if partition != "" && p.partition == "" {
 		return nil, suggest.Unknown("partition", partition, names)
 	}
-	if c.ResourcesOf(p.members).GPUs > 0 {
-		p.members = slices.DeleteFunc(p.members, func(i int) bool { return c.Nodes[i].Resources().GPUs == 0 })
+	all, withGPUs := len(p.members), c.ResourcesOf(p.members).GPUs > 0
+	if at := slices.Index(p.names(p.members), like); at >= 0 {
+		withGPUs = c.Nodes[p.members[at]].Resources().GPUs > 0
+	} else if like != "" {
+		return nil, fmt.Errorf("there is no node %q to copy: name one of %s", like, fold(p.names(p.members)))
+	}
+	if p.members = slices.DeleteFunc(p.members, func(i int) bool { return c.Nodes[i].Resources().GPUs > 0 != withGPUs }); len(p.members) < all {
+		p.which = map[bool]string{true: "with GPUs", false: "without GPUs"}[withGPUs]
 	}
 	if len(p.members) == 0 {
 		return nil, fmt.Errorf("partition %s has no node to copy: name another with --partition", p.partition)
 	}
 	if p.model = p.members[len(p.members)-1]; like != "" {
-		at := slices.Index(p.names(p.members), like)
-		if at < 0 {
-			return nil, fmt.Errorf("there is no node %q to copy: name one of %s", like, fold(p.names(p.members)))
-		}
-		p.model = p.members[at]
+		p.model = p.members[slices.Index(p.names(p.members), like)]
 	}
 	if named, _ := clusterfile.Named(spec.Name); named == nil && spec.YAML == "" && !isSite {
 		return nil, fmt.Errorf("the nodes of %s cannot be changed: describe the cluster in a YAML file or a slurm.conf", spec.Name)
@@ -86,8 +90,13 @@ func (p *Pool) Node() models.Resources {
 	return p.cluster.Counted(p.cluster.Nodes[p.model].Resources())
 }
 
-// Partition returns the pool's partition, if the cluster has any.
-func (p *Pool) Partition() string { return p.partition }
+// Which says in words which nodes these are, unless they are all.
+func (p *Pool) Which() string {
+	if p.partition == "" {
+		return p.which
+	}
+	return strings.TrimSpace(p.which + " in partition " + p.partition)
+}
 
 func (p *Pool) names(nodes []int) (names []string) {
 	for _, i := range nodes {
