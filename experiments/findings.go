@@ -31,7 +31,7 @@ func (c *comparison) conclude() {
 		addAssumptions(&found.Assumptions, c.runs[i][0].summary.Assumptions)
 		for _, m := range metric.All() {
 			of := func(o observation) float64 { return m.Of(o.summary) }
-			rule := interval.For(m, found.Resampled != "")
+			rule := interval.For(m, c.resampling.Count)
 			estimate := rule.Estimate(column(c.runs[i], of))
 			if strings.Contains(m.Key, ".") && !estimate.Mean.Known() { // of a part that these summaries lack
 				continue
@@ -65,13 +65,13 @@ func (c *comparison) groups(base, other []observation) (changes []results.GroupC
 	for _, group := range slices.SortedFunc(maps.Keys(all), func(a, b measure.Group) int {
 		return cmp.Or(slices.Index(kinds, a.By)-slices.Index(kinds, b.By), a.Rank-b.Rank, strings.Compare(a.Name, b.Name))
 	}) {
-		rule := interval.Rule{Resampled: c.found.Resampled != "", Better: -1, Together: ofKind[group.By]}
+		rule := interval.Rule{Periods: c.resampling.Count, Better: -1, Together: ofKind[group.By]}
 		wait := func(o observation) float64 { return o.groups[group].Wait / float64(o.groups[group].Jobs) }
 		was, is := column(base, wait), column(other, wait)
 		if change := rule.Change(was, is); change.Pairs > 0 {
 			jobs := rule.Estimate(column(base, func(o observation) float64 { return float64(o.groups[group].Jobs) })).Mean
 			// Redrawing shows nothing of a handful of jobs, or of those that it never moves.
-			if rule.Resampled && change.Verdict != results.Same && (jobs < 10 || slices.Min(was) == slices.Max(was) && slices.Min(is) == slices.Max(is)) {
+			if rule.Periods > 0 && change.Verdict != results.Same && (jobs < 10 || slices.Min(was) == slices.Max(was) && slices.Min(is) == slices.Max(is)) {
 				change = rule.Change(was[:1], is[:1])
 				change.Verdict = results.Unclear
 			}

@@ -157,6 +157,9 @@ func (p *planner) judge(l *ladder, step int, none string) {
 	} else {
 		f.Answer += " That is the end of the range, so the limit may lie beyond it."
 	}
+	if f.Seeds > 1 {
+		f.Answer += fmt.Sprintf(" The figures are the worst of %d seeds.", f.Seeds)
+	}
 	var unlucky []string
 	for _, t := range p.trials {
 		if roomier := t.Nodes > p.chosen.Nodes || t.Load < p.chosen.Load; roomier && !t.roomy {

@@ -61,7 +61,7 @@ func (w *Sweep) Merge() (*results.Sweep, error) {
 			}
 		}
 		for k, m := range main {
-			found.Metrics[m.Key] = interval.For(m, false).Estimate(values[k])
+			found.Metrics[m.Key] = interval.For(m, 0).Estimate(values[k])
 		}
 		about.Points = append(about.Points, found)
 	}

@@ -20,7 +20,8 @@ import (
 // recorded, is the estimate, and the others' scatter is its error: a bootstrap. That is taken on the
 // logarithm where it can be, since a queue's errors are factors.
 type Rule struct {
-	Resampled bool
+	// Periods is the number of weeks or days among which the runs were resampled, or 0 if they are independent.
+	Periods int
 	// Share says that the figure is at most 1. It is never below Least.
 	Share bool
 	Least float64
@@ -31,8 +32,8 @@ type Rule struct {
 }
 
 // For returns the rule for a number of the summary.
-func For(m metric.Metric, resampled bool) Rule {
-	r := Rule{Resampled: resampled, Share: m.IsShare(), Better: m.Better()}
+func For(m metric.Metric, periods int) Rule {
+	r := Rule{Periods: periods, Share: m.IsShare(), Better: m.Better()}
 	if strings.HasSuffix(m.Key, "_bounded_slowdown") {
 		r.Least = 1
 	}
@@ -40,6 +41,8 @@ func For(m metric.Metric, resampled bool) Rule {
 }
 
 const miss = 0.05
+
+func (r Rule) resampled() bool { return r.Periods > 0 }
 
 func (r Rule) quantile(freedom int) float64 {
 	return distuv.StudentsT{Sigma: 1, Nu: float64(freedom)}.Quantile(1 - miss/2/float64(max(r.Together, 1)))
@@ -51,21 +54,22 @@ func (r Rule) spread(values []float64) (centre, half float64) {
 	switch {
 	case n == 0:
 		return math.NaN(), math.NaN()
-	case n == 1 || r.Resampled && n == 2:
+	case n == 1 || r.resampled() && n == 2:
 		return values[0], math.NaN()
 	case slices.Min(values) == slices.Max(values):
 		return values[0], 0
-	case !r.Resampled:
+	case !r.resampled():
 		mean, deviation := stat.MeanStdDev(values, nil)
 		return mean, r.quantile(n-1) * deviation / math.Sqrt(float64(n))
 	}
-	return values[0], r.quantile(n-2) * stat.StdDev(values[1:], nil)
+	// The scatter is known no better than the periods show it, and drawing from so few understates it.
+	return values[0], r.quantile(min(n-2, r.Periods-1)) * stat.StdDev(values[1:], nil) * math.Sqrt(float64(r.Periods)/float64(r.Periods-1))
 }
 
 // spreadOfChange is spread for values whose sign is the finding. If the resampled runs
 // lean the other way than the recorded one, that distance is part of the error.
 func (r Rule) spreadOfChange(values []float64) (centre, half float64) {
-	if centre, half = r.spread(values); r.Resampled && len(values) > 1 {
+	if centre, half = r.spread(values); r.resampled() && len(values) > 1 {
 		if others := stat.Mean(values[1:], nil); centre != 0 && centre*others <= 0 {
 			half = max(half, math.Abs(centre-others)*r.quantile(max(len(values)-2, 1)))
 		}
@@ -78,7 +82,7 @@ func (r Rule) known(a, b []float64) (x, y []float64) {
 	for i := range a {
 		if results.Figure(a[i]).Known() && results.Figure(b[i]).Known() {
 			x, y = append(x, a[i]), append(y, b[i])
-		} else if i == 0 && r.Resampled {
+		} else if i == 0 && r.resampled() {
 			break
 		}
 	}
@@ -86,7 +90,7 @@ func (r Rule) known(a, b []float64) (x, y []float64) {
 }
 
 func (r Rule) byFactors(values []float64) bool {
-	return r.Resampled && len(values) > 0 && slices.Min(values) > 0
+	return r.resampled() && len(values) > 0 && slices.Min(values) > 0
 }
 
 // factors returns the interval of positive values, by the spread of their logarithms.
@@ -110,7 +114,7 @@ func (r Rule) Estimate(runs []float64) results.Estimate {
 	low, high := centre-half, centre+half
 	if r.byFactors(runs) {
 		centre, low, high = factors(runs, r.spread)
-	} else if !r.Resampled && !r.Share && half > 0 && slices.Min(runs) >= 0 {
+	} else if !r.resampled() && !r.Share && half > 0 && slices.Min(runs) >= 0 {
 		// A few runs mostly miss the long tail of a queue's waits, and Student's interval then ends too low. So it is
 		// taken as a factor, and widened by the second term of Cox's interval for a log-normal mean.
 		tail := r.quantile(len(runs)-1) * math.Log1p(stat.Variance(runs, nil)/(centre*centre)) / math.Sqrt(2*float64(len(runs)-1))
@@ -149,7 +153,7 @@ func (r Rule) Change(base, other []float64) results.Change {
 		c.Relative = estimate(ratio-1, low-1, high-1)
 		// The extremes of the two intervals, which is on the safe side and excludes 0 just when the ratio's excludes 1.
 		c.Difference = estimate(centre, min((low-1)*least, (low-1)*most), max((high-1)*least, (high-1)*most))
-	case r.Resampled && len(base) > 0:
+	case r.resampled() && len(base) > 0:
 		c.Relative = estimate(centre/base[0], max((centre-half)/base[0], -1), (centre+half)/base[0])
 	default:
 		c.Relative = r.fieller(base, differences)

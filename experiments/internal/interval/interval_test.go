@@ -76,9 +76,9 @@ func TestVerdicts(t *testing.T) {
 		{interval.Rule{Better: -1}, []float64{1, nan, nan, nan}, results.Unclear},
 		{interval.Rule{Better: -1}, []float64{8, 17, 28, 37}, results.Better},
 		{interval.Rule{Better: -1, Together: 200}, []float64{8, 17, 28, 37}, results.Unclear},
-		{interval.Rule{Better: -1, Resampled: true}, []float64{1, 2.1, 2.9, 4}, results.Better},
-		{interval.Rule{Better: -1, Resampled: true}, []float64{9, 22, 28, 40}, results.Unclear},
-		{interval.Rule{Better: -1, Resampled: true}, []float64{5, 22, 33, 44}, results.Unclear}, // only as recorded
+		{interval.Rule{Better: -1, Periods: 8}, []float64{1, 2.1, 2.9, 4}, results.Better},
+		{interval.Rule{Better: -1, Periods: 8}, []float64{9, 22, 28, 40}, results.Unclear},
+		{interval.Rule{Better: -1, Periods: 8}, []float64{5, 22, 33, 44}, results.Unclear}, // only as recorded
 	} {
 		assert.Equal(t, c.want, c.rule.Change(base, c.other).Verdict, "%+v", c)
 	}
@@ -89,7 +89,7 @@ func TestMoreResamplesDoNotNarrowAnInterval(t *testing.T) {
 	for range 500 {
 		runs = append(runs, 100*math.Exp(0.1), 100*math.Exp(-0.1))
 	}
-	e := interval.Rule{Resampled: true}.Estimate(runs)
+	e := interval.Rule{Periods: 5000}.Estimate(runs)
 	assert.InDelta(t, 100, float64(e.Mean), 0)
 	assert.InDelta(t, 100*math.Exp(0.196), float64(e.High), 0.1)
 }
