@@ -40,28 +40,32 @@ func (c *Collector) summariseFairness(s *results.Summary) (bySubmit []int32) {
 	s.MeanQueueing, s.MeanWaitFromEligible = results.Figure(f.queueing/jobs), results.Figure(f.sinceEligible/jobs)
 	s.Deadlines, s.DeadlinesMet = f.deadlines, results.Figure(float64(f.met)/float64(f.deadlines))
 
-	submits, ends := c.scratch()[:0], make([]float64, 0, len(c.scratch()))
+	submits := c.scratch()[:0]
 	for i := range c.samples {
-		submits, ends = append(submits, c.samples[i].submit), append(ends, c.samples[i].submit+c.samples[i].values[1])
+		submits = append(submits, c.samples[i].submit)
 	}
 	for _, other := range f.others {
-		submits, ends = append(submits, other.from), append(ends, other.to)
+		submits = append(submits, other.from)
 	}
 	bySubmit = order(submits)
-	toPresence(submits, ends, bySubmit, order(ends))
 
-	var sum, most, unfair float64
-	for i := range c.samples {
-		j := &c.samples[i]
-		has, jct := float64(c.has.GPUs), j.values[1]
-		if j.class >= classesOfUnit {
-			has = float64(c.has.CPUs)
+	// Presence is the number of jobs present, summed over the seconds so far. It takes the place of each submit time.
+	var presence, present, last, sum, most, unfair float64
+	coming, byEnd := bySubmit, c.orderOfEnds()
+	for i := range submits {
+		if byEnd != nil {
+			i = int(byEnd[i])
 		}
-		// The job's size times the mean number of jobs, over the cluster, is crowd/jct.
-		rho := jct / max(j.run, 1e-9)
-		if crowd := float64(j.size) * (ends[i] - submits[i]); crowd > has*jct && has > 0 {
-			rho *= has * jct / crowd
+		end := c.end(i)
+		for ; len(coming) > 0 && submits[coming[0]] <= end; coming = coming[1:] {
+			t := submits[coming[0]]
+			presence += present * (t - last)
+			submits[coming[0]], last, present = presence, t, present+1
 		}
+		if presence, last, present = presence+present*(end-last), end, present-1; i >= len(c.samples) {
+			continue
+		}
+		rho := c.rho(&c.samples[i], presence-submits[i])
 		if sum, most = sum+rho, max(most, rho); rho > 1+1e-6 {
 			unfair++
 		}
@@ -72,18 +76,41 @@ func (c *Collector) summariseFairness(s *results.Summary) (bySubmit []int32) {
 	return bySubmit
 }
 
-// toPresence replaces each time by the number of jobs present, summed over the seconds until then.
-func toPresence(submits, ends []float64, bySubmit, byEnd []int32) {
-	var sum, present, last float64
-	for _, e := range byEnd {
-		for ; len(bySubmit) > 0 && submits[bySubmit[0]] <= ends[e]; bySubmit = bySubmit[1:] {
-			t := submits[bySubmit[0]]
-			sum += present * (t - last)
-			submits[bySubmit[0]], last, present = sum, t, present+1
-		}
-		sum += present * (ends[e] - last)
-		ends[e], last, present = sum, ends[e], present-1
+// rho returns the finish-time fairness of a job, given the presence during its life.
+func (c *Collector) rho(j *sample, presence float64) float64 {
+	has, jct := float64(c.has.GPUs), j.values[1]
+	if j.class >= classesOfUnit {
+		has = float64(c.has.CPUs)
 	}
+	rho := jct / max(j.run, 1e-9)
+	if crowd := float64(j.size) * presence; crowd > has*jct && has > 0 {
+		rho *= has * jct / crowd
+	}
+	return rho
+}
+
+// end returns that of a sample, or beyond those of one of the others.
+func (c *Collector) end(i int) float64 {
+	if i < len(c.samples) {
+		return c.samples[i].submit + c.samples[i].values[1]
+	}
+	return c.fairness.others[i-len(c.samples)].to
+}
+
+// orderOfEnds returns nil if they are in order already, as they usually are.
+func (c *Collector) orderOfEnds() []int32 {
+	n, sorted := len(c.scratch()), true
+	for i := 1; i < n && sorted; i++ {
+		sorted = c.end(i-1) <= c.end(i)
+	}
+	if sorted {
+		return nil
+	}
+	ends := make([]float64, n)
+	for i := range ends {
+		ends[i] = c.end(i)
+	}
+	return order(ends)
 }
 
 // order returns the indexes of times in rising order. Times are spread out, so buckets do it in linear time.

@@ -157,7 +157,7 @@ func (c *Collector) Add(o *sim.Outcome) {
 	k.smallest, k.largest = min(k.smallest, size), max(k.largest, size)
 	wait, jct := seconds(start.Sub(o.Job.Submit)), seconds(o.End.Sub(o.Job.Submit))
 	c.samples = append(c.samples, sample{
-		[...]float64{wait, jct, max(1, jct/max(run, slowdownFloor))}, c.since(o.Job.Submit), run, float32(1000 * size), uint8(index), reason,
+		[...]float64{wait, jct}, c.since(o.Job.Submit), run, float32(1000 * size), uint8(index), reason,
 	})
 	c.fairness.queueing, c.fairness.sinceEligible = c.fairness.queueing+max(jct-ran, 0), c.fairness.sinceEligible+max(wait-held, 0)
 	for _, w := range o.Waits {

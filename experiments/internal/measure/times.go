@@ -5,14 +5,22 @@ import (
 	"dryrack.example/dryrack/sim"
 )
 
-// sample is one job's wait, completion time and slowdown. Exact quantiles need them all.
+// sample is one job's wait and completion time. Exact quantiles need them all.
 type sample struct {
-	values [3]float64
-	// The rest is for the figures that depend on other jobs. size is in thousandths of the class's unit.
+	values [2]float64
+	// submit is in seconds of the window, and size in thousandths of the class's unit.
 	submit, run float64
 	size        float32
 	class       uint8
 	reason      sim.Reason
+}
+
+// value returns the wait, the completion time or the slowdown.
+func (s *sample) value(kind int) float64 {
+	if kind < len(s.values) {
+		return s.values[kind]
+	}
+	return max(1, s.values[1]/max(s.run, slowdownFloor))
 }
 
 // times returns the distributions over all jobs, and over each size class.
@@ -27,7 +35,7 @@ func (c *Collector) times() (overall results.Times, ofClass [sizeClasses]results
 		}
 		for i := range c.samples {
 			s := &c.samples[i]
-			values[next[s.class]] = s.values[kind]
+			values[next[s.class]] = s.value(kind)
 			next[s.class]++
 		}
 		for k := range c.classes {
