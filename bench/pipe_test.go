@@ -4,7 +4,6 @@ package main_test
 
 import (
 	"encoding/json"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -18,13 +17,13 @@ import (
 
 const pythonTarget = 5000
 
-// gymSteps plays 100 episodes of the default environment, and prints the steps and the CPU seconds that the imports took.
+// gymSteps plays 20 episodes of the default environment, and prints the steps and the CPU seconds that the imports took.
 const gymSteps = `
 import time
 from dryrack.gym import SchedulingEnv
 imports, steps = time.process_time(), 0
 with SchedulingEnv(program="../../bin/dryrack") as env:
-    for seed in range(100):
+    for seed in range(20):
         _, info = env.reset(seed=seed)
         over = False
         while not over:
@@ -35,13 +34,12 @@ print(steps, imports)
 
 // BenchmarkPython counts jobs, and Gymnasium's steps, for each CPU second of dryrack and Python together, starts included.
 func BenchmarkPython(b *testing.B) {
-	python, _ := filepath.Abs("../.tools/python/bin/python3")
-	if _, err := os.Stat(python); err != nil {
-		python = "python3"
-	}
-	if exec.Command(python, "-c", "").Run() != nil {
+	// A version manager's python3 is a script, whose time is not the policy's.
+	path, err := exec.Command("python3", "-c", "import sys; print(sys.executable, end='')").Output()
+	if err != nil {
 		b.Skip("python3 is not installed")
 	}
+	python := string(path)
 	for _, name := range []string{"first-policy", "easy", "easy-kth"} {
 		b.Run(name, func(b *testing.B) {
 			file, workload := "easy.py", []string{"--jobs", "20000", "--load", "0.8"}
@@ -61,6 +59,9 @@ func BenchmarkPython(b *testing.B) {
 		})
 	}
 	b.Run("gymnasium", func(b *testing.B) {
+		if pinned, _ := filepath.Abs("../.tools/python/bin/python3"); exec.Command(pinned, "-c", "").Run() == nil {
+			python = pinned
+		}
 		if exec.Command(python, "-c", "import gymnasium").Run() != nil {
 			b.Skip("gymnasium is not installed: .ci/python installs it")
 		}

@@ -13,6 +13,7 @@ from dryrack.gym import CLUSTER_FEATURES, JOB_FEATURES, Observation, SchedulingE
 Agent = Callable[[Observation], int]
 Weights = NDArray[np.float64]
 
+SMALL = ("--cluster", "4x8", "--jobs", "200", "--load", "0.9")
 HELD_OUT = range(1000, 1020)
 CANDIDATES, ELITE, WORKLOADS = 12, 3, 2
 
@@ -66,7 +67,7 @@ def main() -> None:
     parser.add_argument("--generations", type=int, default=6)
     parser.add_argument("--seed", type=int, default=1, help="of the search")
     options = parser.parse_args()
-    with SchedulingEnv() as env:
+    with SchedulingEnv(SMALL) as env:
         weights = train(env, options.generations, np.random.default_rng(options.seed))
         waits = held_out(env, weights)
     print("weights:", ", ".join(f"{name} {weight:+.2f}" for name, weight in zip(JOB_FEATURES, weights)))

@@ -57,6 +57,7 @@ def check_picture(c):
     assert free == [node["milli_gpus"] for node in c.free_nodes()] and sum(free) == c.free.milli_gpus
     assert [job.rank for job in c.pending] == sorted({job.rank for job in c.pending})
     for job in c.first(3):
+        assert sum(part["nodes"] * part["milli_gpus"] for part in job.parts) == job.needs.milli_gpus
         assert c.fits(job) == bool(c.place(job))
         times = [c.now_ns, *sorted(other.due_ns for other in c.running)]
         views = [(at, View(without=[other for other in c.running if other.due_ns <= at])) for at in times]
@@ -68,7 +69,7 @@ def check_picture(c):
     for job in c.running[:2]:
         ran = c.ran_ns(job)
         c.done_ns(job)  # fetches its status anew
-        assert ran == job._status["ran_ns"]
+        assert ran == job._status.get("ran_ns", 0)
 
 
 def meddle(c, chance):
@@ -169,6 +170,7 @@ class ClientTest(Case):
         for arguments in (
             ["--jobs", "2000"],
             ["--jobs", "2000", "--placement", "spread"],
+            ["--jobs", "500", "--effects", "all"],
             ["--trace", "../lab/sacct.txt", "--cluster", "../lab/slurm.conf"],
             ["--trace", shared / "swf/KTH-SP2.swf"],
             ["--trace", shared / "helios/venus_sept_gpu_jobs.csv", "--cluster", "100x8"],

@@ -11,7 +11,8 @@ from gymnasium.utils.env_checker import check_env
 
 import dryrack
 import learn
-from dryrack.gym import SMALL, SchedulingEnv
+from dryrack.gym import SchedulingEnv
+from learn import SMALL
 
 
 def play(env, agent, seed):
@@ -41,7 +42,7 @@ class GymTest(unittest.TestCase):
             self.assertAlmostEqual(fcfs["mean_wait_s"], -total * 3600 / fcfs["jobs"], places=2)
 
     def test_any_agent_finishes_every_job(self):
-        with SchedulingEnv() as env:
+        with SchedulingEnv(SMALL) as env:
             env.action_space.seed(1)
             for agent in (
                 lambda _: env.window,
@@ -65,7 +66,7 @@ class GymTest(unittest.TestCase):
             self.assertRaises(ValueError, env.step, -1)
 
     def test_the_example_learns_to_beat_fcfs(self):
-        with SchedulingEnv() as env:
+        with SchedulingEnv(SMALL) as env:
             waits = learn.held_out(env, learn.train(env, 6, np.random.default_rng(1)))
         self.assertGreaterEqual((waits["learnt"] < waits["FCFS"]).sum(), 18)
         self.assertLess(waits["learnt"].mean(), waits["first that fits"].mean())

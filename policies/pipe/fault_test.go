@@ -52,6 +52,7 @@ func TestWrongMessagesEndTheRunWithAllThatIsKnown(t *testing.T) {
 		"not a message: standard output is for": {"Loading model..."},
 		"not a message: standard":               {`{"do":"done","turn":1} {"do":"done","turn":2}`},
 		"not a message:":                        {`{"do":"done",`},
+		"is not a message":                      {`{"do":"done","turn":01}`},
 		"not a message":                         {`[1]`},
 		`(did you mean "start"?)`:               {`{"do":"strat","job":0}`},
 		`unknown key "share" (did you mean`:     {`{"do":"start","job":0,"share":[]}`},

@@ -94,8 +94,8 @@ type status struct {
 	State     string         `json:"state"`
 	Rank      int            `json:"rank"`
 	Limit     time.Duration  `json:"limit_ns"`
-	Ran       time.Duration  `json:"ran_ns"`
-	Done      time.Duration  `json:"done_ns"`
+	Ran       time.Duration  `json:"ran_ns,omitempty"`
+	Done      time.Duration  `json:"done_ns,omitempty"`
 	Remaining *time.Duration `json:"remaining_ns,omitempty"`
 	*period
 	New *description `json:"new,omitempty"`
@@ -114,7 +114,7 @@ type description struct {
 	Submit    models.Time `json:"submit_ns"`
 	Demand    int         `json:"demand"`
 	Needs     amounts     `json:"needs"`
-	Parts     []part      `json:"parts"`
+	Parts     []part      `json:"parts,omitempty"`
 	Units     int         `json:"units"`
 	GPUType   string      `json:"gpu_type,omitempty"`
 	Partition string      `json:"partition,omitempty"`
@@ -151,7 +151,9 @@ func describeJob(j *sim.Job, demand int) *description {
 	}
 	m.Units, _ = d.Units()
 	for _, p := range d.Parts() {
-		m.Parts = append(m.Parts, part{p.Nodes, amounts(p.Each)})
+		if p != (sim.Part{Nodes: 1, Each: d.Total()}) || len(d.Parts()) > 1 {
+			m.Parts = append(m.Parts, part{p.Nodes, amounts(p.Each)})
+		}
 	}
 	if t := j.Training(); t != nil {
 		m.Training = &training{t.Model, t.Label, t.Batch, t.Steps, t.MinGPUs, t.MaxGPUs, t.Deadline, t.Weight, t.Estimate, t.DataSet, t.Input}

@@ -11,7 +11,7 @@ import (
 
 // planner answers what-if questions, so that a program needs no copy of the rules for fitting and placing.
 type planner struct {
-	// later is what would be free with the first gone of the running jobs ended. Unless it is fresh, those are yet to be sorted by due time.
+	// later is what would be free with the first gone of the running jobs ended, as long as it is fresh.
 	later *sim.Pool
 	gone  int
 	fresh bool
@@ -109,7 +109,6 @@ func (p *Policy) freeAt(at models.Time) *sim.Pool {
 		p.later, p.common, p.other = p.c.Free().Clone(), p.c.Free().Clone(), p.c.Free().Clone()
 	}
 	if !p.fresh {
-		slices.SortStableFunc(p.running, func(a, b *entry) int { return cmp.Compare(a.due, b.due) })
 		p.later.CopyFrom(p.c.Free())
 		p.gone, p.fresh = 0, true
 	}

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"dryrack.example/dryrack/internal/suggest"
@@ -72,6 +73,9 @@ type parser struct {
 
 // decode is strict, since a key that was ignored would change a schedule without a word.
 func (p *parser) decode(line []byte, m *request) error {
+	if m.decodeCommonest(line) {
+		return nil
+	}
 	if p.decoder == nil {
 		p.decoder = json.NewDecoder(&p.line)
 		p.decoder.DisallowUnknownFields()
@@ -96,6 +100,25 @@ func (p *parser) decode(line []byte, m *request) error {
 		}
 	}
 	return nil
+}
+
+// decodeCommonest spares the two requests that make up most of a run the cost of reflection.
+func (m *request) decodeCommonest(line []byte) bool {
+	numberAfter := func(prefix string) *int {
+		digits, found := bytes.CutPrefix(line, []byte(prefix))
+		if digits, closed := bytes.CutSuffix(digits, []byte("}")); found && closed && len(digits) > 0 && digits[0] > '0' {
+			if n, err := strconv.Atoi(string(digits)); err == nil {
+				return new(n)
+			}
+		}
+		return nil
+	}
+	if m.Turn = numberAfter(`{"do":"done","turn":`); m.Turn != nil {
+		m.Do = "done"
+	} else if m.Job = numberAfter(`{"do":"start","job":`); m.Job != nil {
+		m.Do = "start"
+	}
+	return m.Do != ""
 }
 
 func explain(line []byte, err error) error {

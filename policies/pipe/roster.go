@@ -1,6 +1,7 @@
 package pipe
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -11,7 +12,7 @@ import (
 // roster is what the program has been told of the jobs that are waiting or running.
 type roster struct {
 	jobs    map[int]*entry
-	running []*entry
+	running []*entry // by due time
 	demands map[*sim.Demand]*demandEntry
 	// news is what it has yet to be told, and wakeUps are the turns that it has asked for.
 	news    turnMessage
@@ -26,7 +27,7 @@ type roster struct {
 
 type entry struct {
 	*sim.Job
-	rank int
+	number, rank int
 	// due is the one that was last sent, while the job is listed in running.
 	due    models.Time
 	listed bool
@@ -48,6 +49,21 @@ func (r *roster) job(number int) (*entry, error) {
 func (r *roster) toBack(e *entry) {
 	e.rank = r.ranks
 	r.ranks++
+}
+
+// list puts e in its place among the running jobs, or takes it out.
+func (r *roster) list(e *entry, running bool) {
+	place := func() int {
+		at, _ := slices.BinarySearchFunc(r.running, e, func(a, b *entry) int { return cmp.Or(cmp.Compare(a.due, b.due), a.number-b.number) })
+		return at
+	}
+	if e.listed {
+		at := place()
+		r.running = slices.Delete(r.running, at, at+1)
+	}
+	if e.listed, e.due = running, e.Due(); running {
+		r.running = slices.Insert(r.running, place(), e)
+	}
 }
 
 // gather adds what has happened at this instant to the news, and reports whether it is time to tell them.
@@ -76,9 +92,11 @@ func (p *Policy) gather() bool {
 			m.Running = append(m.Running, p.welcome(j))
 		}
 	}
-	for _, e := range p.running {
-		if e.Due() != e.due {
-			m.Running = append(m.Running, p.status(e))
+	if m.Down != nil { // an extended limit upsets the cluster too
+		for _, e := range slices.Clone(p.running) {
+			if e.Due() != e.due {
+				m.Running = append(m.Running, p.status(e))
+			}
 		}
 	}
 	m.standing = p.standing()
@@ -114,7 +132,7 @@ func (p *Policy) welcome(j *sim.Job) status {
 			p.demands[j.Demand()], p.demandNumbers = d, p.demandNumbers+1
 		}
 		d.jobs++
-		e, about = &entry{Job: j}, describeJob(j, d.number)
+		e, about = &entry{Job: j, number: j.Index()}, describeJob(j, d.number)
 		p.jobs[j.Index()] = e
 	}
 	p.toBack(e)
@@ -130,13 +148,7 @@ func (p *Policy) status(e *entry) status {
 	if running {
 		s.period = &period{e.Start(), e.Due(), sharesOf(e.Allocation())}
 	}
-	if running && !e.listed {
-		p.running = append(p.running, e)
-	} else if !running && e.listed {
-		at := slices.Index(p.running, e)
-		p.running = slices.Delete(p.running, at, at+1)
-	}
-	e.listed, e.due = running, e.Due()
+	p.list(e, running)
 	if e.State().Ended() {
 		delete(p.jobs, e.Index())
 		if p.demands[e.Demand()].jobs--; p.demands[e.Demand()].jobs == 0 {

@@ -103,7 +103,7 @@ class Cluster(Picture):
 
     def wait(self, job: Job, reason: Reason) -> None:
         """Say why job waits, until another reason is given. The default is Priority."""
-        self._link.send("wait", f',"job":{job.number},"reason":{json.dumps(reason)}')
+        self._link.send("wait", f',"job":{job.number},"reason":{_encode(reason)}')
 
     def reserve(self, job: Job, at_ns: int, shares: Sequence[Share] | None = None) -> None:
         """Publish when job is planned to start, or with NEVER withdraw that. It binds nobody."""
@@ -158,7 +158,7 @@ class Cluster(Picture):
     def ran_ns(self, job: Job) -> int:
         """How long job has held resources so far."""
         self._catch_up()
-        ran: int = job._status["ran_ns"]
+        ran: int = job._status.get("ran_ns", 0)
         return ran + self.now_ns - job._as_of_ns if job.state == "RUNNING" else ran
 
     def done_ns(self, job: Job) -> int:
@@ -177,7 +177,7 @@ class Cluster(Picture):
             raise ValueError(f"{job} has ended")
         if job.state == "RUNNING" and job._as_of_ns != self.now_ns:
             self._act("look", job)
-        value: int = job._status[key]
+        value: int = job._status.get(key, 0)
         return value
 
     def _act(self, do: str, job: Job, members: str = "") -> None:

@@ -23,7 +23,7 @@ Observation = NDArray[np.float32]
 
 JOB_FEATURES = ("present", "fits", "size", "limit", "waited")
 CLUSTER_FEATURES = ("free", "queued")
-SMALL = ("--cluster", "4x8", "--jobs", "200", "--load", "0.9")
+DEFAULT = ("--cluster", "4x8", "--jobs", "1000", "--load", "0.8")
 
 
 class SchedulingEnv(gymnasium.Env[Observation, np.int64]):
@@ -45,7 +45,7 @@ class SchedulingEnv(gymnasium.Env[Observation, np.int64]):
     For other observations or rewards, override observe or reward. They can read self.cluster.
     """
 
-    def __init__(self, arguments: Sequence[str] = SMALL, *, window: int = 16, program: str | None = None) -> None:
+    def __init__(self, arguments: Sequence[str] = DEFAULT, *, window: int = 16, program: str | None = None) -> None:
         """program is dryrack's path. The default is $DRYRACK, or else dryrack on the PATH."""
         if isinstance(arguments, str) or window < 1:
             raise ValueError('arguments must be a list, such as ["--jobs", "200"], and window at least 1')

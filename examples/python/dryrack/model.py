@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import Any, Literal, NamedTuple, TypedDict
 
 SECOND = 1_000_000_000
@@ -40,8 +41,11 @@ class Resources(NamedTuple):
         return Resources(self[0] - other[0], self[1] - other[1], self[2] - other[2])
 
 
+_amounts = itemgetter(*Resources._fields)
+
+
 def resources(amounts: dict[str, int]) -> Resources:
-    return Resources(amounts["milli_gpus"], amounts["milli_cpus"], amounts["memory_bytes"])
+    return tuple.__new__(Resources, _amounts(amounts))  # quicker than Resources(...), and done for every job
 
 
 class Amounts(TypedDict):
@@ -116,7 +120,6 @@ class Job:
     training: Training
     demand: int  # jobs with the same number ask for the same, and fit alike
     needs: Resources  # what the cluster ignores is 0
-    parts: list[Part]  # the job cut over the nodes that it asked for, or else over the fewest
     units: int  # its smallest pieces: GPUs, or CPUs if it has none
 
     state: State = "PENDING"
@@ -131,6 +134,12 @@ class Job:
         self.__dict__ = about
         self.number, self.needs, self._catch_up = number, resources(about["needs"]), catch_up
         self.training = about.get("training", {})
+
+    @property
+    def parts(self) -> list[Part]:
+        """The job cut over the nodes that it asked for, or else over the fewest."""
+        gpus, cpus, memory = self.needs
+        return list(self.__dict__.get("parts") or [Part(nodes=1, milli_gpus=gpus, milli_cpus=cpus, memory_bytes=memory)])
 
     @property
     def start_ns(self) -> int:
