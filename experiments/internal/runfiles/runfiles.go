@@ -18,6 +18,8 @@ const (
 	Waits   = "waits.csv"
 	Periods = "periods.csv"
 	Events  = "events.csv"
+	Nodes   = "nodes.csv"
+	Outages = "outages.csv"
 )
 
 // The kinds of event beside those of a scheduler's notes.
@@ -29,10 +31,16 @@ const (
 
 // Writer writes one run's files.
 type Writer struct {
-	jobs, waits, periods, events *csvout.Writer
+	jobs, waits, periods, events, sizes *csvout.Writer
+
+	create  func(name string) (io.Writer, error)
+	outages []outage
+	rows    int64
 
 	folder *hostlist.Folder
 	alone  []string // each node's name
+	byCPUs []bool   // for each node, that it has no GPUs
+	held   []int64
 	nodes  []int
 	list   []byte
 	// promised is each waiting job's last published reservation, since only changes are stored.
@@ -51,22 +59,26 @@ func New(create func(name string) (io.Writer, error), cluster *models.Cluster, f
 		err = errors.Join(err, failure)
 		return csvout.New(to, header...)
 	}
-	w := &Writer{promised: map[*models.Job]promise{}}
+	w := &Writer{create: create, promised: map[*models.Job]promise{}}
 	for i := range cluster.Nodes {
-		w.alone = append(w.alone, cluster.Nodes[i].Name)
+		w.alone, w.byCPUs = append(w.alone, cluster.Nodes[i].Name), append(w.byCPUs, cluster.Nodes[i].Resources().GPUs == 0)
 	}
 	w.folder = hostlist.NewFolder(w.alone)
 	w.jobs = open(Jobs, "job_id", "user", "submit", "start", "end", "gpus", "cpus", "nodes", "state", "time_limit", "account", "note")
 	w.waits = open(Waits, "job_id", "reason", "seconds")
-	w.periods = open(Periods, "job_id", "start", "end", "nodes")
+	w.periods = open(Periods, "job_id", "start", "end", "nodes", "held", "row")
 	if full {
 		w.events = open(Events, "time", "job_id", "event", "reason", "planned_start", "nodes", "other_job_id", "text")
+	}
+	if w.sizes = open(Nodes, "node", "gpus", "cpus", "gpu_types"); err == nil {
+		writeNodes(w.sizes, cluster)
 	}
 	return w, err
 }
 
-// Listen sets the functions of o that a full record needs.
+// Listen sets the functions of o that the files need, beside Done.
 func (w *Writer) Listen(o *sim.Observer) {
+	o.NodeChanged = w.watchNodes(o.NodeChanged)
 	if w.events != nil {
 		o.ReasonChanged, o.Reserved, o.Noted = w.reasonChanged, w.reserved, w.noted
 	}
@@ -74,7 +86,7 @@ func (w *Writer) Listen(o *sim.Observer) {
 
 // Add writes one job.
 func (w *Writer) Add(o *sim.Outcome) error {
-	if w.events != nil {
+	if w.rows++; w.events != nil {
 		delete(w.promised, o.Job)
 	}
 	// A write error stays with its file, so the last End or Flush on each reports it.
@@ -84,12 +96,14 @@ func (w *Writer) Add(o *sim.Outcome) error {
 		w.waits.Seconds(wait.Time)
 		_ = w.waits.End()
 	}
-	if n := len(o.Periods); n > 1 || n == 1 && o.Periods[0].End != o.End {
+	if n := len(o.Periods); n > 1 || n == 1 && !w.plain(o) {
 		for _, p := range o.Periods {
 			w.periods.Text(o.Job.ID)
 			w.periods.Seconds(time.Duration(p.Start))
 			w.periods.Seconds(time.Duration(p.End))
 			w.periods.Text(w.hostsOf(p.Allocation))
+			w.periods.Word(w.heldText(p.Allocation))
+			w.periods.Thousandths(1000 * w.rows)
 			_ = w.periods.End()
 		}
 	}
@@ -180,9 +194,9 @@ func (w *Writer) event(now models.Time, job *models.Job, n sim.Note, p promise) 
 	_ = w.events.End() // Flush reports it
 }
 
-// Flush writes out what is left, and returns any file's first error.
+// Flush writes out what is left once the run has ended, and returns any file's first error.
 func (w *Writer) Flush() error {
-	for _, file := range []*csvout.Writer{w.jobs, w.waits, w.periods, w.events} {
+	for _, file := range []*csvout.Writer{w.jobs, w.waits, w.periods, w.events, w.sizes} {
 		if file == nil {
 			continue
 		}
@@ -190,5 +204,5 @@ func (w *Writer) Flush() error {
 			return err
 		}
 	}
-	return nil
+	return w.writeOutages()
 }
