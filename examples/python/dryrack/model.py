@@ -139,7 +139,9 @@ class Job:
     def parts(self) -> list[Part]:
         """The job cut over the nodes that it asked for, or else over the fewest."""
         gpus, cpus, memory = self.needs
-        return list(self.__dict__.get("parts") or [Part(nodes=1, milli_gpus=gpus, milli_cpus=cpus, memory_bytes=memory)])
+        return list(
+            self.__dict__.get("parts") or [Part(nodes=1, milli_gpus=gpus, milli_cpus=cpus, memory_bytes=memory)]
+        )
 
     @property
     def start_ns(self) -> int:
