@@ -31,7 +31,9 @@ type Output struct {
 // Run simulates the experiment.
 func (e *Experiment) Run(ctx context.Context, out Output) (*results.Summary, error) {
 	return e.store(out.Folder, func(folder *outdir.Folder, files *runfiles.Writer) (*results.Summary, error) {
-		return e.summariseInto(ctx, e.jobs(), folder, files, progress(out.Progress, e.Jobs))
+		jobs := e.jobs()
+		jobs.Lent = true
+		return e.summariseInto(ctx, jobs, folder, files, progress(out.Progress, e.Jobs))
 	})
 }
 
@@ -143,6 +145,9 @@ func (e *Experiment) simulateWith(ctx context.Context, jobs *feed.Source, seed u
 	config := sim.Config{
 		Cluster: e.Cluster, Policy: policy, PolicyName: e.Policy.Name, Placement: placement,
 		Epoch: e.epoch, Seed: seed, Observer: observer, From: jobs.From,
+	}
+	if e.Policy.Forgets && observer.Noted == nil { // a note may name a job that has ended
+		config.Reuse = jobs.Reuse()
 	}
 	if paced != nil {
 		paced.Join(&config)

@@ -190,3 +190,25 @@ func TestPhillyOnThePapersCluster(t *testing.T) {
 	assert.True(t, s.Overloaded)
 	assert.Contains(t, strings.Join(s.Assumptions, " "), "Time limits are assumed for 82,247 jobs")
 }
+
+func TestReusingJobsChangesNothing(t *testing.T) {
+	trace := filepath.Join(t.TempDir(), "jobs.swf")
+	text := "; MaxProcs: 32\n"
+	for i := range 1500 {
+		text += fmt.Sprintf("%d %d -1 %d %d -1 -1 -1 %d -1 1 %d -1 -1 -1 -1 -1 -1\n", i+1, 60*i, 10+i*37%300, 1+i*7%20, 600*(1+i%3), i%5)
+	}
+	require.NoError(t, os.WriteFile(trace, []byte(text), 0o600))
+	reusing := 0
+	for _, entry := range policies.Builtin() {
+		if !entry.Forgets {
+			continue
+		}
+		keeping, a, b := entry, t.TempDir(), t.TempDir()
+		keeping.Name, keeping.Forgets, reusing = "keeping", false, reusing+1
+		run(t, experiments.Scenario{Trace: trace, Policy: entry.Name}, a)
+		run(t, experiments.Scenario{Trace: trace, Policy: keeping.Name}, b, keeping)
+		assert.Equal(t, files(t, b)["jobs.csv"], files(t, a)["jobs.csv"], entry.Name)
+		assert.Equal(t, files(t, b)["waits.csv"], files(t, a)["waits.csv"], entry.Name)
+	}
+	assert.GreaterOrEqual(t, reusing, 3)
+}

@@ -37,6 +37,8 @@ type Entry struct {
 	WholeNodes bool
 	// IgnoresLimits says that the policy does not plan with time limits.
 	IgnoresLimits bool
+	// Forgets says that the policy never looks at a job after the call in which it has ended. A run then reuses its memory, and is about a tenth faster.
+	Forgets bool
 	// RunsCommand says that all after the colon is a command line, which New gets as the parameter "command".
 	RunsCommand bool
 	// RestartCost is what a preemption or a resize costs, unless the scenario says otherwise.
@@ -62,15 +64,15 @@ func Builtin() []Entry {
 			New: func(parameters map[string]string) (sim.Policy, error) { return slurm.New(parameters) },
 		},
 		{
-			Name: "fcfs", Summary: "first come, first served; a blocked job blocks all behind it", IgnoresLimits: true,
+			Name: "fcfs", Forgets: true, Summary: "first come, first served; a blocked job blocks all behind it", IgnoresLimits: true,
 			Keys: []string{"queues"}, New: newFCFS,
 		},
 		{
-			Name: "easy", Summary: "backfill that never delays the first waiting job",
+			Name: "easy", Forgets: true, Summary: "backfill that never delays the first waiting job",
 			New: func(map[string]string) (sim.Policy, error) { return &classic.EASY{}, nil },
 		},
 		{
-			Name: "conservative", Summary: "backfill that never delays any earlier job",
+			Name: "conservative", Forgets: true, Summary: "backfill that never delays any earlier job",
 			Keys: []string{"depth"}, New: newConservative,
 			IfSlow: "conservative backfill replans every waiting job at each end; conservative:depth=100 bounds that",
 		},

@@ -56,6 +56,7 @@ type Cluster struct {
 	noOptions     models.Options
 
 	spareLives []*life
+	spareJobs  []*Job
 
 	// While a policy walks the queue, the jobs that it moves are only noted.
 	walks int

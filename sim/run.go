@@ -29,6 +29,9 @@ type Config struct {
 	// Jobs that end by then are not reported.
 	From models.Time
 	Pace Pace
+	// Reuse, if set, is given jobs that have ended, so that the source can fill them anew. The engine then does the
+	// same with its own. That is safe only if neither policy nor observer looks at a job after the instant of its end.
+	Reuse func(*models.Job)
 }
 
 // Source yields jobs in order of submission.
@@ -112,6 +115,12 @@ func (c *Cluster) step(now models.Time, coming *models.Job, jobs Source) (_ *mod
 		}
 	}()
 	c.now, c.upset = now, false
+	for i := 0; c.config.Reuse != nil && i < len(c.ended); i++ {
+		if j := c.ended[i]; j.life == nil && j.spec.Options == nil && j.spec.Fate == nil {
+			c.config.Reuse(j.spec)
+			c.spareJobs = append(c.spareJobs, j)
+		}
+	}
 	c.submitted, c.arrived, c.ended, c.withdrawn = c.submitted[:0], c.arrived[:0], c.ended[:0], c.withdrawn[:0]
 	for c.ends.Next() == now {
 		j := c.ends.Pop()
@@ -201,14 +210,9 @@ func (c *Cluster) read(jobs Source, last *models.Job) (*models.Job, error) {
 }
 
 func (c *Cluster) arrive(spec *models.Job) {
-	j := &Job{spec: spec, demand: c.admission.demand(spec), index: c.jobs}
+	j := renew(&c.spareJobs)
+	j.spec, j.demand, j.index, j.life = spec, c.admission.demand(spec), c.jobs, renew(&c.spareLives)
 	c.jobs++
-	if last := len(c.spareLives) - 1; last >= 0 {
-		j.life, c.spareLives = c.spareLives[last], c.spareLives[:last]
-		*j.life = life{}
-	} else {
-		j.life = &life{}
-	}
 	j.end.Owner = j
 	if o := &c.observer; o.ReasonChanged != nil || o.Reserved != nil || o.Noted != nil {
 		j.watched = o.Watch == nil || o.Watch(spec)
@@ -229,6 +233,18 @@ func (c *Cluster) arrive(spec *models.Job) {
 		c.submit(j)
 	}
 	c.submitted = append(c.submitted, j)
+}
+
+// renew returns a zero value, in the memory of a spare one if there is any.
+func renew[T any](spare *[]*T) *T {
+	last := len(*spare) - 1
+	if last < 0 {
+		return new(T)
+	}
+	var zero T
+	used := (*spare)[last]
+	*used, *spare = zero, (*spare)[:last]
+	return used
 }
 
 // overBy reports whether j is known to have left by t.

@@ -22,7 +22,7 @@ type EASY struct {
 	asideStale bool
 	// changed lists the nodes on which aside may differ from what is free, until a whole copy would be quicker.
 	changed []int
-	planned    sim.Allocation
+	planned sim.Allocation
 	// settled says that the last pass saw what is free now, and refused every job that waited then.
 	settled bool
 }

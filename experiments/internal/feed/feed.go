@@ -47,6 +47,9 @@ type Source struct {
 	// Seen, if set, is told of each job before the run is, and whether it had started by From.
 	Seen func(j *models.Job, rec *traces.Record, begun bool)
 
+	// Lent says that no observer keeps a job once it has ended.
+	Lent bool
+
 	jobs    sim.Source
 	records *traces.Records
 	// outlook is set for a forecast.
@@ -84,6 +87,14 @@ func (r Rules) Records(records *traces.Records) *Source {
 	s := r.Jobs(nil)
 	s.records = records
 	return s
+}
+
+// Reuse returns the function for sim.Config.Reuse, or nil.
+func (s *Source) Reuse() func(*models.Job) {
+	if jobs, ok := s.jobs.(interface{ Reuse(*models.Job) }); ok && s.Lent {
+		return jobs.Reuse
+	}
+	return nil
 }
 
 // Next implements sim.Source.

@@ -1,15 +1,15 @@
 package slurmconf
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"dryrack.example/dryrack/internal/lazy"
 	"dryrack.example/dryrack/internal/textfile"
 	"dryrack.example/dryrack/models"
 )
 
-var dumpLine = regexp.MustCompile(`(?i)^(Cluster|Parent|Account|User|QOS)\s*-\s*(\S.*)$`)
+var dumpLine = lazy.Regexp(`(?i)^(Cluster|Parent|Account|User|QOS)\s*-\s*(\S.*)$`)
 
 func (l *loader) readDump(path string, t *tree) {
 	parent, usual, lines := root, map[member]bool{}, 0
@@ -20,7 +20,7 @@ func (l *loader) readDump(path string, t *tree) {
 			continue
 		}
 		lines++
-		m := dumpLine.FindStringSubmatch(line)
+		m := dumpLine().FindStringSubmatch(line)
 		if m == nil {
 			l.failf(at(path, i+1), "%s is not a line of a dump: write the file with \"sacctmgr dump CLUSTER file=%s\"", textfile.Quote(line), dumpFile)
 			return
@@ -61,7 +61,7 @@ func (l *loader) readDump(path string, t *tree) {
 	*t = *newTree(t.site)
 }
 
-var endsInGres = regexp.MustCompile(`(?i)gres/[^,=:]+$`)
+var endsInGres = lazy.Regexp(`(?i)gres/[^,=:]+$`)
 
 // dumpFields cuts a line at its colons, but not at those in quotes, in a GPU's type or in a time.
 func (l *loader) dumpFields(line, where string) record {
@@ -69,7 +69,7 @@ func (l *loader) dumpFields(line, where string) record {
 	quote := ""
 	for piece := range strings.SplitSeq(line, ":") {
 		key, value, ok := strings.Cut(piece, "=")
-		if last := len(r) - 1; last >= 0 && (quote != "" || endsInGres.MatchString(r[last].value) || !ok && suffixed.MatchString(piece)) {
+		if last := len(r) - 1; last >= 0 && (quote != "" || endsInGres().MatchString(r[last].value) || !ok && suffixed().MatchString(piece)) {
 			r[last].value += ":" + piece
 		} else if value = strings.TrimSpace(value); ok {
 			if r = append(r, pair{strings.TrimSpace(key), value, where}); strings.HasPrefix(value, "'") || strings.HasPrefix(value, `"`) {

@@ -3,12 +3,12 @@ package slurmconf
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 
+	"dryrack.example/dryrack/internal/lazy"
 	"dryrack.example/dryrack/internal/textfile"
 )
 
-var confLine = regexp.MustCompile(`(?im)^[ \t]*(?:(?:NodeName|PartitionName|ClusterName|SlurmctldHost|ControlMachine|SchedulerType|SelectType|GresTypes)[ \t]*=|include[ \t]+\S+[ \t]*$)`)
+var confLine = lazy.Regexp(`(?im)^[ \t]*(?:(?:NodeName|PartitionName|ClusterName|SlurmctldHost|ControlMachine|SchedulerType|SelectType|GresTypes)[ \t]*=|include[ \t]+\S+[ \t]*$)`)
 
 // Is reports whether path is a slurm.conf under any name, scontrol's output, or a folder that holds either.
 func Is(path string) bool {
@@ -16,7 +16,7 @@ func Is(path string) bool {
 		return mainFile(path) != ""
 	}
 	text := head(path)
-	return isFile(path) && filepath.Ext(path) == ".conf" || confLine.MatchString(text) || partsOf(text) != 0
+	return isFile(path) && filepath.Ext(path) == ".conf" || confLine().MatchString(text) || partsOf(text) != 0
 }
 
 func isFolder(path string) bool {

@@ -3,25 +3,25 @@ package slurmconf
 import (
 	"cmp"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
+	"dryrack.example/dryrack/internal/lazy"
 	"dryrack.example/dryrack/models"
 )
 
 // untyped is the type of GPUs that slurm.conf gives none.
 const untyped = "(untyped)"
 
-var socketList = regexp.MustCompile(`\([^()]*\)`)
+var socketList = lazy.Regexp(`\([^()]*\)`)
 
 // gpus reads a node's Gres, a list of NAME[:TYPE][:no_consume][:COUNT].
 func (l *loader) gpus(p pair, types map[string]*models.GPUType) []models.GPUGroup {
 	var groups []models.GPUGroup
 	if strings.Contains(p.value, "(S:") {
-		l.unmodelled("GPU Cores", p.with(socketList.FindString(p.value)), coreBinding)
+		l.unmodelled("GPU Cores", p.with(socketList().FindString(p.value)), coreBinding)
 	}
-	for _, item := range words(socketList.ReplaceAllString(p.value, "")) {
+	for _, item := range words(socketList().ReplaceAllString(p.value, "")) {
 		fields := strings.Split(item, ":")
 		if !among(fields[0], "gpu") {
 			l.unmodelled("Gres "+strings.ToLower(fields[0]), p.with(item), "jobs can wait for this resource; here only whole GPUs are counted")
@@ -32,7 +32,7 @@ func (l *loader) gpus(p pair, types map[string]*models.GPUType) []models.GPUGrou
 			l.unmodelled("no_consume in Gres", p.with(item), "any number of jobs may use these GPUs at once; here each is given to one job")
 		}
 		name, count := untyped, 1
-		if last := len(fields) - 1; last > 1 || last == 1 && (suffixed.MatchString(fields[1]) || strings.Trim(fields[1], "-+.0123456789") == "") {
+		if last := len(fields) - 1; last > 1 || last == 1 && (suffixed().MatchString(fields[1]) || strings.Trim(fields[1], "-+.0123456789") == "") {
 			count, fields = int(l.count(pair{"the GPU count in Gres", fields[last], p.where}, 1<<20)), fields[:last]
 		}
 		if len(fields) > 2 || strings.Contains(item+":", "::") || strings.ContainsAny(item, "()") {
@@ -56,14 +56,14 @@ func (l *loader) gpus(p pair, types map[string]*models.GPUType) []models.GPUGrou
 const coreBinding = "Slurm prefers or needs cores on the GPU's socket, which can change the node; here any free core will do"
 
 var (
-	chipName  = regexp.MustCompile(`(?:^|[^a-z0-9]|tesla|nvidia)g?(k80|p100|v100|a100|h100|h200)(?:$|[^0-9])`)
-	migSlices = regexp.MustCompile(`\dg\.\d+gb`)
+	chipName  = lazy.Regexp(`(?:^|[^a-z0-9]|tesla|nvidia)g?(k80|p100|v100|a100|h100|h200)(?:$|[^0-9])`)
+	migSlices = lazy.Regexp(`\dg\.\d+gb`)
 )
 
 // gpuType keeps the site's name, and takes the power of the preset with that chip and, if it is named, that form.
 func gpuType(name string) *models.GPUType {
 	lower, like := strings.ToLower(name), ""
-	if m := chipName.FindStringSubmatch(lower); m != nil && !migSlices.MatchString(lower) {
+	if m := chipName().FindStringSubmatch(lower); m != nil && !migSlices().MatchString(lower) {
 		for _, t := range models.GPUTypes() {
 			pcie := strings.HasSuffix(t.Name, "pcie")
 			otherForm := pcie && strings.Contains(lower, "sxm") || !pcie && (strings.Contains(lower, "pcie") || strings.Contains(lower, "nvl"))

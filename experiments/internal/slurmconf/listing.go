@@ -2,10 +2,10 @@ package slurmconf
 
 import (
 	"encoding/csv"
-	"regexp"
 	"slices"
 	"strings"
 
+	"dryrack.example/dryrack/internal/lazy"
 	"dryrack.example/dryrack/internal/textfile"
 )
 
@@ -13,8 +13,8 @@ import (
 const indent = " "
 
 var (
-	underline = regexp.MustCompile(`^[- ]*--[- ]*$`)
-	dashes    = regexp.MustCompile(`-+`)
+	underline = lazy.Regexp(`^[- ]*--[- ]*$`)
+	dashes    = lazy.Regexp(`-+`)
 )
 
 // listing reads a table of sacctmgr or sshare, in fixed columns or with separators, as one record a row.
@@ -46,8 +46,8 @@ func (r *report) listing(path, text, command string, needed ...string) []record 
 
 // splitter returns what cuts rows into cells if line is their header, or nil.
 func splitter(line, next string) func(string) []string {
-	if underline.MatchString(next) && strings.TrimSpace(line) != "" {
-		spans := dashes.FindAllStringIndex(next, -1)
+	if underline().MatchString(next) && strings.TrimSpace(line) != "" {
+		spans := dashes().FindAllStringIndex(next, -1)
 		return func(row string) (cells []string) {
 			for _, span := range spans {
 				// Slurm leaves a space between columns, so a row without one has been shifted.

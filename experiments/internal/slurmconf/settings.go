@@ -2,11 +2,11 @@ package slurmconf
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"dryrack.example/dryrack/internal/lazy"
 	"dryrack.example/dryrack/internal/suggest"
 	"dryrack.example/dryrack/models"
 )
@@ -45,12 +45,12 @@ func (l *loader) buildSettings() {
 	l.listGaps("", s, settingKeys, settingGaps)
 }
 
-var versionForm = regexp.MustCompile(`^(\d\d)\.(\d\d)(?:[.-].*)?$`)
+var versionForm = lazy.Regexp(`^(\d\d)\.(\d\d)(?:[.-].*)?$`)
 
 func (l *loader) readVersion() {
 	l.release = 2205
 	p := l.settings.get("version")
-	if m := versionForm.FindStringSubmatch(p.value); m != nil {
+	if m := versionForm().FindStringSubmatch(p.value); m != nil {
 		l.release, _ = strconv.Atoi(m[1] + m[2]) // four digits
 		l.handOver(pair{"version", m[1] + "." + m[2], p.where})
 	} else if p.value != "" {

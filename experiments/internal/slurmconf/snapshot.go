@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"dryrack.example/dryrack/internal/lazy"
 )
 
 // parts says which of scontrol's outputs a text holds.
@@ -20,16 +22,16 @@ const (
 )
 
 // partMarks are in the order of parts. None of them is valid in slurm.conf.
-var partMarks = []*regexp.Regexp{
-	regexp.MustCompile(`(?m)^[ \t]*(?:Configuration data as of |SLURM_VERSION\s+= )`),
-	regexp.MustCompile(`(?m)^[ \t]*(?:NodeName=[^#\n]* )?CPUAlloc=\d`),
-	regexp.MustCompile(`(?m)^[ \t]*(?:PartitionName=[^#\n]* )?State=\w+\s+TotalCPUs=\d`),
-	regexp.MustCompile(`(?m)^[ \t]*SwitchName=\S+\s+Level=\d`),
+var partMarks = []func() *regexp.Regexp{
+	lazy.Regexp(`(?m)^[ \t]*(?:Configuration data as of |SLURM_VERSION\s+= )`),
+	lazy.Regexp(`(?m)^[ \t]*(?:NodeName=[^#\n]* )?CPUAlloc=\d`),
+	lazy.Regexp(`(?m)^[ \t]*(?:PartitionName=[^#\n]* )?State=\w+\s+TotalCPUs=\d`),
+	lazy.Regexp(`(?m)^[ \t]*SwitchName=\S+\s+Level=\d`),
 }
 
 func partsOf(text string) (has parts) {
 	for i, mark := range partMarks {
-		if mark.MatchString(text) {
+		if mark().MatchString(text) {
 			has |= 1 << i
 		}
 	}
@@ -61,8 +63,8 @@ func (l *loader) completeSnapshot(path string, has parts) {
 }
 
 var (
-	settingLine = regexp.MustCompile(`^(\w+)(?:\[\d+\])?\s+=(?:\s+(.*))?$`)
-	withUnit    = regexp.MustCompile(`^(\d+) (?:sec|min|usec|percent|nodes/min)$`)
+	settingLine = lazy.Regexp(`^(\w+)(?:\[\d+\])?\s+=(?:\s+(.*))?$`)
+	withUnit    = lazy.Regexp(`^(\d+) (?:sec|min|usec|percent|nodes/min)$`)
 )
 
 func (l *loader) readSnapshot(path, text string) {
@@ -84,7 +86,7 @@ func (l *loader) readSnapshot(path, text string) {
 	ofPlugin := false // the sections after Slurm's own are those of cgroup.conf and the like
 	for i, line := range strings.Split(text, "\n") {
 		line = strings.TrimSpace(line)
-		if m := settingLine.FindStringSubmatch(line); m != nil && !ofPlugin {
+		if m := settingLine().FindStringSubmatch(line); m != nil && !ofPlugin {
 			l.snapshotSetting(pair{m[1], m[2], at(path, i+1)})
 		} else if m == nil {
 			ofPlugin = strings.HasSuffix(line, "Configuration:") || ofPlugin && !strings.Contains(line, "Configuration data")
@@ -130,7 +132,7 @@ func unset(value string) string {
 
 // snapshotSetting takes a setting as slurm.conf would have it.
 func (l *loader) snapshotSetting(p pair) {
-	p.value = withUnit.ReplaceAllString(unset(p.value), "$1")
+	p.value = withUnit().ReplaceAllString(unset(p.value), "$1")
 	switch {
 	case p.value == "", p.is("AccountingStorageEnforce") && among(p.value, "none"), p.is(memoryKeys...) && unlimited(p.value):
 	case p.is("SLURM_VERSION"):

@@ -3,12 +3,12 @@ package slurmconf
 import (
 	"errors"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"dryrack.example/dryrack/internal/hostlist"
+	"dryrack.example/dryrack/internal/lazy"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/suggest"
 	"dryrack.example/dryrack/models"
@@ -18,14 +18,14 @@ import (
 
 func unlimited(value string) bool { return among(value, "UNLIMITED", "INFINITE", "-1") }
 
-var suffixed = regexp.MustCompile(`^\d+[kKmMgGtTpP]?$`)
+var suffixed = lazy.Regexp(`^\d+[kKmMgGtTpP]?$`)
 
 // count reads a whole number, which may end in K, M and so on for powers of 1024.
 func (r *report) count(p pair, most int64) int64 {
 	if p.value == "" {
 		return 0
 	}
-	if !suffixed.MatchString(p.value) {
+	if !suffixed().MatchString(p.value) {
 		r.check(p, errors.New("is not a whole number of 0 or more: write digits only"))
 		return 0
 	}
@@ -57,7 +57,7 @@ func (r *report) megabytes(p pair) models.Bytes {
 	return models.Bytes(n)
 }
 
-var slurmTime = regexp.MustCompile(`^(?:(\d{1,6})-)?(\d{1,9})(?::(\d{1,9}))?(?::(\d{1,9}))?$`)
+var slurmTime = lazy.Regexp(`^(?:(\d{1,6})-)?(\d{1,9})(?::(\d{1,9}))?(?::(\d{1,9}))?$`)
 
 // span reads Slurm's form of a time, in which a bare number is minutes and 10:00 is ten minutes.
 func (r *report) span(p pair) time.Duration {
@@ -66,7 +66,7 @@ func (r *report) span(p pair) time.Duration {
 	} else if unlimited(p.value) {
 		return models.Unlimited
 	}
-	m := slurmTime.FindStringSubmatch(p.value)
+	m := slurmTime().FindStringSubmatch(p.value)
 	if m == nil {
 		r.check(p, errors.New("is not a time: write minutes, MM:SS, HH:MM:SS, DAYS-HH, DAYS-HH:MM:SS or UNLIMITED"))
 		return 0

@@ -5,12 +5,12 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"dryrack.example/dryrack/internal/csvout"
+	"dryrack.example/dryrack/internal/lazy"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/table"
 	"dryrack.example/dryrack/internal/textfile"
@@ -58,7 +58,7 @@ func Read(path string, measured bool, style table.Style) (*File, error) {
 	return nil, fmt.Errorf("%s has no header of training runs: it needs the columns system, gpu, model, batch_per_gpu, gpus, nodes and images_per_s", f.Name)
 }
 
-var serversNote = regexp.MustCompile(`(?i)\b(\d{1,6}) parameter servers?\b`)
+var serversNote = lazy.Regexp(`(?i)\b(\d{1,6}) parameter servers?\b`)
 
 func read(name string, t *table.Table, names []string, measured bool) (*File, error) {
 	const most = 1 << 24
@@ -108,7 +108,7 @@ func read(name string, t *table.Table, names []string, measured bool) (*File, er
 				t.Bad(c["network_gbps"], errors.New("is zero: give the network's rate in Gb/s, or leave it empty"))
 			}
 		}
-		if m := serversNote.FindStringSubmatch(text("note")); m != nil {
+		if m := serversNote().FindStringSubmatch(text("note")); m != nil {
 			r.Servers, _ = strconv.Atoi(m[1]) // the pattern allows only digits
 		}
 		if measured && t.Given(c["images_per_s"]) {

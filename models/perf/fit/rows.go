@@ -3,11 +3,11 @@ package fit
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 
+	"dryrack.example/dryrack/internal/lazy"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/models/perf"
 	"dryrack.example/dryrack/models/perf/internal/step"
@@ -61,11 +61,11 @@ var standIn = sync.OnceValue(func() *perf.Model {
 
 var families = strings.NewReplacer("pascal", "p100", "volta", "v100")
 
-var chipName = regexp.MustCompile(`(?:^|[^a-z]|tesla)(k80|[pvah]100|h200)(?:$|[^0-9])`)
+var chipName = lazy.Regexp(`(?:^|[^a-z]|tesla)(k80|[pvah]100|h200)(?:$|[^0-9])`)
 
 // gpuPreset returns the preset for a name such as "Tesla P100-SXM2-16GB", or nil.
 func gpuPreset(name string) *models.GPUType {
-	m := chipName.FindStringSubmatch(families.Replace(name))
+	m := chipName().FindStringSubmatch(families.Replace(name))
 	if m == nil {
 		return nil
 	}

@@ -41,9 +41,9 @@ func encode(b []byte, j *models.Job) []byte {
 	return b
 }
 
-// decode returns the job in record, and fills in rec unless that is nil.
-func decode(record string, rec *format.Record) *models.Job {
-	r, j := open(record), &models.Job{}
+// decode fills in the empty j from record, and rec unless that is nil.
+func decode(record string, j *models.Job, rec *format.Record) *models.Job {
+	r := open(record)
 	j.Submit, j.Duration = models.Time(r.number()), time.Duration(r.number())
 	j.Limit, j.Linger = time.Duration(r.number()), time.Duration(r.number())
 	j.GPUs, j.CPUs, j.Memory, j.Nodes = models.GPUs(r.number()), models.CPUs(r.number()), models.Bytes(r.number()), int(r.number())

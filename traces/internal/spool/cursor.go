@@ -11,7 +11,13 @@ import (
 )
 
 // Cursor yields a spool's jobs in order. Several can be open at once.
-type Cursor struct{ runs []run }
+type Cursor struct {
+	runs  []run
+	spare []*models.Job
+}
+
+// Reuse takes back a job that nobody will look at again.
+func (c *Cursor) Reuse(j *models.Job) { c.spare = append(c.spare, j) }
 
 type run struct {
 	// next yields the run's records, and then "".
@@ -57,7 +63,13 @@ func (c *Cursor) Recorded(rec *format.Record) (*models.Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	return decode(record, rec), nil
+	last := len(c.spare) - 1
+	if last < 0 {
+		return decode(record, &models.Job{}, rec), nil
+	}
+	j := c.spare[last]
+	*j, c.spare = models.Job{}, c.spare[:last]
+	return decode(record, j, rec), nil
 }
 
 // Get reads the next value that Put stored, with the same code.
