@@ -43,7 +43,7 @@ func devicePages(folder, name string) (pages []*page, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		pages = append(pages, &page{Kind: "Figures", Title: "The figures in " + name, Sections: []section{{Title: "Figures", Figures: figures}}})
+		pages = append(pages, &page{Kind: "Figures", Title: "The figures in " + name, Sections: []section{{Title: quantity.Plural(len(figures), "chart"), Figures: figures}}})
 	}
 	for _, p := range pages {
 		p.Name, p.Version = name, index.Version

@@ -140,6 +140,9 @@ func (r *run) timelineNotes(plays bool) (notes []string) {
 	if slices.ContainsFunc(r.Nodes, func(n schedule.Node) bool { return n.ByCPUs != r.ByCPUs && n.Size > 0 }) {
 		notes = append(notes, "A node without GPUs shows its CPUs.")
 	}
+	if len(r.Outages) > 0 {
+		notes = append(notes, "A dotted box is a node that was down or draining.")
+	}
 	if !plays {
 		notes = append(notes, fmt.Sprintf("A run can be played step by step if it has --record full, up to %s jobs with different ids, and up to %s events.",
 			quantity.Commas(mostPlayed), quantity.Commas(mostEvents)))

@@ -102,28 +102,42 @@ class Painter {
     }
   }
 
-  // This loop is the whole cost of a large run, so it makes no objects.
+  // This loop is the whole cost of a large run, so it makes no objects, and passes over a group of blocks at once.
   blocks() {
-    const [{ view, surface }, { box }, { scale }] = [this, this.view, this.surface];
-    const { count, start, end, top, bottom, job, shade } = view.run.blocks;
-    const [from, to, upper, lower] = [view.from, Math.min(view.to, this.picture.moment?.now ?? Infinity), view.top, view.bottom];
-    const [left, perSecond] = [box.left * scale + 0.5, ((box.right - box.left) * scale) / (view.to - from)];
-    const [head, perHeight] = [box.top * scale + 0.5, ((box.bottom - box.top) * scale) / (lower - upper)];
-    const [gap, inks] = [view.run.aggregated ? 0 : Math.max(Math.floor(scale), 1), this.colours.slice(SHADE).map(inkOn)];
-    for (let i = 0; i < count; i++) {
-      const x0 = (left + (Math.max(start[i], from) - from) * perSecond) | 0;
-      const x1 = end[i] > from && start[i] < to ? (left + (Math.min(end[i], to) - from) * perSecond) | 0 : x0;
-      if (x1 <= x0 || bottom[i] <= upper || top[i] >= lower) continue;
-      const y0 = (head + (Math.max(top[i], upper) - upper) * perHeight) | 0;
-      const y1 = (head + (Math.min(bottom[i], lower) - upper) * perHeight) | 0;
-      if (y1 <= y0) continue;
-      const apart = x1 - x0 > 6 * scale && y1 - y0 > 4 * scale ? gap : 0; // so that neighbours can be told apart
-      surface.block(x0, y0 + apart, x1 - apart, y1, SHADE + shade[i]);
-      if (y1 - y0 >= 13 * scale && x1 - x0 > 14 * scale && job[i] >= 0) {
-        const name = shorten(this.scene.jobs.id[job[i]], 24);
-        if (name.length * LETTER + 6 < (x1 - x0) / scale) this.labels.push([(x0 + x1) / 2 / scale, (y0 + y1) / 2 / scale + 1, name, inks[shade[i]], "center"]);
+    const { view, surface } = this;
+    const { box, from, top: upper, bottom: lower } = view;
+    const { scale } = surface;
+    const { groups, times, first, top, bottom, job, shade } = view.run.blocks;
+    const to = Math.min(view.to, this.picture.moment?.now ?? Infinity);
+    const left = box.left * scale + 0.5;
+    const head = box.top * scale + 0.5;
+    const perSecond = ((box.right - box.left) * scale) / (view.to - from);
+    const perHeight = ((box.bottom - box.top) * scale) / (lower - upper);
+    const gap = view.run.aggregated ? 0 : Math.max(Math.floor(scale), 1);
+    const inks = this.colours.slice(SHADE).map(inkOn);
+    for (let g = 0; g < groups; g++) {
+      const start = times[2 * g];
+      const end = times[2 * g + 1];
+      if (end <= from || start >= to) continue;
+      const x0 = (left + (start > from ? start - from : 0) * perSecond) | 0;
+      const x1 = (left + ((end < to ? end : to) - from) * perSecond) | 0;
+      if (x1 <= x0) continue;
+      for (let i = first[g]; i < first[g + 1]; i++) {
+        if (bottom[i] <= upper || top[i] >= lower) continue;
+        const y0 = (head + (top[i] > upper ? top[i] - upper : 0) * perHeight) | 0;
+        const y1 = (head + ((bottom[i] < lower ? bottom[i] : lower) - upper) * perHeight) | 0;
+        if (y1 <= y0) continue;
+        const apart = x1 - x0 > 6 * scale && y1 - y0 > 4 * scale ? gap : 0; // so that neighbours can be told apart
+        surface.block(x0, y0 + apart, x1 - apart, y1, SHADE + shade[i]);
+        if (y1 - y0 >= 13 * scale && x1 - x0 > 14 * scale && job[i] >= 0) this.name(job[i], x0 / scale, x1 / scale, (y0 + y1) / 2 / scale, inks[shade[i]]);
       }
     }
+  }
+
+  /** @type {(job: number, x0: number, x1: number, y: number, ink: string) => void} */
+  name(job, x0, x1, y, ink) {
+    const name = shorten(this.scene.jobs.id[job], 24);
+    if (name.length * LETTER + 6 < x1 - x0) this.labels.push([(x0 + x1) / 2, y + 1, name, ink, "center"]);
   }
 
   /** @type {(area: Area, colour: number, width: number, dash: number[], ...names: string[]) => void} The first name that fits is written. */

@@ -80,6 +80,12 @@ class Blocks {
     /** Its job, or -1 for a cell of an aggregated run. */
     this.job = new Int32Array(most);
     this.shade = new Uint8Array(most);
+    // Blocks of one stretch of time form a group. Most groups are too short to show, and are told so from a compact list.
+    this.groups = 0;
+    /** Each group's start and end. */
+    this.times = new Float64Array(2 * most);
+    /** Group g's blocks run from first[g] to first[g+1]. */
+    this.first = new Int32Array(most + 1);
   }
 
   /** @type {(start: number, end: number, top: number, bottom: number, job: number, shade: number) => void} */
@@ -91,6 +97,11 @@ class Blocks {
     this.bottom[i] = bottom;
     this.job[i] = job;
     this.shade[i] = shade;
+    if (i === 0 || start !== this.start[i - 1] || end !== this.end[i - 1]) {
+      this.times[2 * this.groups] = start;
+      this.times[2 * this.groups++ + 1] = end;
+    }
+    this.first[this.groups] = this.count;
   }
 }
 
@@ -108,16 +119,20 @@ export class Run {
     /** @type {RunEvent[][]} */
     this.events = [];
     for (const event of scene.events) (this.events[event.job] ??= []).push(event);
+    /** Each period's, or -1 if it has none. */
+    this.firstBlock = new Int32Array(scene.periods.job.length).fill(-1);
     this.blocks = this.aggregated ? this.cells() : this.bars();
   }
 
   bars() {
     const { bars, periods } = this.scene;
     const blocks = new Blocks(bars.period.length);
-    bars.period.forEach((period, i) => {
+    for (let first = 0; first < bars.period.length; first = blocks.count) {
+      const period = bars.period[first];
       const { start, end } = this.period(period);
-      blocks.add(start, end, bars.top[i], bars.top[i] + bars.height[i], periods.job[period], 0);
-    });
+      for (let i = first; bars.period[i] === period; i++) blocks.add(start, end, bars.top[i], bars.top[i] + bars.height[i], periods.job[period], 0);
+      this.firstBlock[period] = first;
+    }
     return blocks;
   }
 
@@ -195,12 +210,14 @@ export class Run {
   }
 
   /**
-   * The blocks of a job.
+   * The blocks of a job, or none for -1.
    * @param {number} job
    */
   blocksOf(job) {
     const found = [];
-    for (let i = job < 0 ? -1 : this.blocks.job.indexOf(job); i >= 0; i = this.blocks.job.indexOf(job, i + 1)) found.push(i);
+    for (let period = this.firstPeriod[job]; period < this.firstPeriod[job + 1]; period++) {
+      for (let i = this.firstBlock[period]; this.scene.bars.period[i] === period; i++) found.push(i);
+    }
     return found;
   }
 }

@@ -5,7 +5,11 @@ import { DAY, HOUR, MINUTE, shorten } from "./format.js";
 /** @typedef {{title: string, names: string[], of: (job: number) => number}} Scale A shade without a name is not used. */
 
 /** @type {(bounds: number[], value: number) => number} */
-const bandOf = (bounds, value) => bounds.filter((bound) => value > bound).length;
+function bandOf(bounds, value) {
+  let band = 0;
+  while (band < bounds.length && value > bounds[band]) band++;
+  return band;
+}
 
 /** @type {Record<string, (run: Run) => Scale>} */
 const SCALES = {

@@ -50,7 +50,8 @@ export class CanvasSurface {
 
   /** @type {Surface["block"]} */
   block(x0, y0, x1, y1, colour) {
-    const [pixels, stride, value] = [this.pixels, this.stride, this.colours[colour]];
+    const { pixels, stride } = this;
+    const value = this.colours[colour];
     for (let row = y0 * stride; row < y1 * stride; row += stride) {
       if (x1 - x0 > 24) pixels.fill(value, row + x0, row + x1);
       else for (let at = row + x0; at < row + x1; at++) pixels[at] = value;
