@@ -89,6 +89,14 @@ func valueAxis(m metric, label string, values ...float64) chart.Axis {
 		for i := math.Floor(low / step); i <= math.Ceil(high/step); i++ {
 			axis.Ticks = append(axis.Ticks, i*step)
 		}
+		axis.Format = func(s float64) string {
+			if s == 0 {
+				return "0"
+			} else if unit := map[float64]string{minute: " min", day: " d"}[step]; unit != "" && math.Abs(s) == step {
+				return number(s/step) + unit // in the unit of the next mark
+			}
+			return span(s)
+		}
 	}
 	return axis
 }
@@ -174,7 +182,7 @@ func each[T, U any](list []T, f func(T) U) []U {
 	return out
 }
 
-// curves draws a metric against some setting, whose own values are marked if they are few.
+// curves draws a metric against some setting, whose own values are marked where there is room.
 func curves(title, note, setting string, m metric, lines ...chart.Line) chart.Lines {
 	var xs, ys []float64
 	for _, line := range lines {
@@ -183,7 +191,7 @@ func curves(title, note, setting string, m metric, lines ...chart.Line) chart.Li
 			xs, ys = append(xs, p.X), append(ys, p.Y, p.Low, p.High)
 		}
 	}
-	x := chart.Axis{Label: setting, Format: number[float64]}
+	x := chart.Axis{Label: setting, Format: number[float64], Padded: true}
 	if xs = slices.Compact(known(xs)); len(xs) > 1 {
 		low, high := xs[0], xs[len(xs)-1]
 		x.Log = low > 0 && high/low > 50

@@ -60,14 +60,14 @@ func comparisonPages(folder, name string) ([]*page, error) {
 	for i, a := range c.Policies[:min(len(c.Policies), 6)] {
 		t := tile{"Mean wait: " + names[i], span(estimateOf(a.Metrics, "mean_wait_s").Mean), "the baseline"}
 		if change, ok := a.Changes["mean_wait_s"]; ok {
-			t.Detail = signed(change.Relative.Mean) + ": " + change.Verdict
+			t.Detail = change.Verdict + ": " + interval(change.Relative, signed[float64])
 		}
 		p.Tiles = append(p.Tiles, t)
 	}
 	shown := measuredMetrics(each(c.Policies, func(a results.Alternative) map[string]results.Estimate { return a.Metrics }))
 	var figures []figure
 	for _, m := range shown[:min(len(shown), 4)] {
-		figures = append(figures, draw(bars(m.title, intervalNote+" They may overlap where the paired difference is clear.", m, names,
+		figures = append(figures, draw(bars(m.title, intervalNote+" They can overlap although the paired difference is clear.", m, names,
 			estimates("", each(c.Policies, func(a results.Alternative) results.Estimate { return estimateOf(a.Metrics, m.key) }))))...)
 	}
 	p.add("Figures", c.Method, figures)
@@ -80,7 +80,7 @@ func comparisonPages(folder, name string) ([]*page, error) {
 				m.format(float64(estimateOf(a.Metrics, m.key).Mean)), interval(change.Relative, signed[float64]),
 			})
 		}
-		p.add(names[i+1]+" against "+names[0], "", gainCharts(a.Groups), changes)
+		p.add("Who gains under "+names[i+1], "", gainCharts(a.Groups), changes)
 	}
 	return []*page{p}, nil
 }

@@ -76,7 +76,10 @@ func (x *plan) targetName(i int) string {
 
 func (x *plan) tiles() []tile {
 	chosen := x.Trials[x.Chosen]
-	tiles := []tile{{"Nodes", quantity.Commas(chosen.Nodes), quantity.Commas(x.NodesToday) + " today"}}
+	var tiles []tile
+	if x.Question != results.PlanSettings {
+		tiles = append(tiles, tile{"Nodes", quantity.Commas(chosen.Nodes), quantity.Commas(x.NodesToday) + " today"})
+	}
 	if x.Question == results.PlanLoad || chosen.Load != 1 {
 		tiles = append(tiles, tile{"Load", number(chosen.Load) + "×", "of today's"})
 	}
@@ -84,7 +87,7 @@ func (x *plan) tiles() []tile {
 		tiles = append(tiles, tile{"Cost", number(c.Total), strings.TrimSpace(x.Currency + " with electricity")})
 	}
 	for i, t := range x.Targets {
-		format, detail := metricOf(t.Metric).format, "as good as can be"
+		format, detail := metricOf(t.Metric).format, "of the chosen trial"
 		if t.Bound.Known() {
 			detail = map[bool]string{false: "target: at most ", true: "target: at least "}[t.AtLeast] + format(float64(t.Bound))
 		}
@@ -130,7 +133,7 @@ func (x *plan) chart(target int) drawing {
 	if x.Question == results.PlanHardware {
 		tried.Name = "front"
 	}
-	lines := []chart.Line{tried, {Name: map[bool]string{true: "chosen", false: "best reached"}[x.Met], Apart: true, Points: []chart.Point{point(x.Trials[x.Chosen])}}}
+	lines := []chart.Line{tried, {Name: map[bool]string{true: "chosen", false: "best reached"}[x.Met], Ring: true, Points: []chart.Point{point(x.Trials[x.Chosen])}}}
 	if len(others.Points) > 0 {
 		lines = append(lines, others)
 	}
@@ -138,6 +141,14 @@ func (x *plan) chart(target int) drawing {
 		lines = append(lines, chart.Line{Name: "target", Reference: true, Points: []chart.Point{{X: slices.Min(xs), Y: float64(t.Bound)}, {X: slices.Max(xs), Y: float64(t.Bound)}}})
 	}
 	c := curves(x.targetName(target), note, x.settingName(), m, lines...)
+	if x.Question == results.PlanHardware {
+		c.X = chart.Axis{Label: x.settingName(), Format: number[float64]} // prices are not round
+		if top := c.Y.Ticks; x.Budget > 0 {
+			top = append(known(each(x.Trials, func(t results.Trial) float64 { return point(t).Y })), top...)
+			budget := []chart.Point{{X: float64(x.Budget)}, {X: float64(x.Budget), Y: slices.Max(append(top, 0))}}
+			c.Series = append(c.Series, chart.Line{Name: "budget (upright)", Reference: true, Points: budget})
+		}
+	}
 	// Too few nodes give waits of weeks, beside which the target would lie on the axis.
 	if worst := slices.Max(append(known(each(x.Trials, func(t results.Trial) float64 { return point(t).Y })), 0)); strings.HasSuffix(m.key, "_s") && t.Bound >= 1 && worst > 20*float64(t.Bound) {
 		c.Y, c.Note = waitAxis(worst), strings.TrimSpace(note+" The scale is logarithmic, and less than a second is drawn at 1 s.")
@@ -168,6 +179,9 @@ func (x *plan) trials() table {
 			name = t.Name
 		}
 		verdict := []string{yes(t.Met), t.Miss, map[bool]string{true: "overloaded"}[t.Overloaded], map[bool]string{true: "chosen"}[n == x.Chosen && x.Met]}
+		if t.Cost != nil && t.Cost.OnFront {
+			verdict = append(verdict, "on the front")
+		}
 		row := []string{name, strings.Join(slices.DeleteFunc(verdict, func(word string) bool { return word == "" }), "; ")}
 		for i, target := range x.Targets {
 			row = append(row, metricOf(target.Metric).format(float64(t.Values[i])))

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -21,7 +22,7 @@ func sweepPages(folder, name string) ([]*page, error) {
 		return nil, damaged(filepath.Join(folder, file), errEmpty)
 	}
 	keys := each(s.Axes, func(a results.Axis) string { return a.Key })
-	p := decisionPage(name, "Sweep", "A sweep over "+strings.Join(append(keys, "seeds"), ", "), s.Provenance, s.Caveats)
+	p := decisionPage(name, "Sweep", "A sweep over "+cmp.Or(strings.Join(keys, " and "), "seeds"), s.Provenance, s.Caveats)
 	p.Source = &fact{"The sweep's file", s.Definition}
 	p.Tiles = []tile{
 		{"Cells", quantity.Commas(s.Cells), quantity.Plural(len(s.Seeds), "seed") + " at each point"},

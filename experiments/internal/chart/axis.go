@@ -15,6 +15,8 @@ type Axis struct {
 	Ticks []float64
 	// Format, if set, writes a value, as for a share or a length of time.
 	Format func(float64) string
+	// Padded leaves a little room at both ends, for the marks of the outermost points.
+	Padded bool
 }
 
 func (a Axis) text(v float64, figures int) string {
@@ -88,6 +90,9 @@ func (s *scale) at(v float64) float64 {
 	part := (v - s.low) / (s.high - s.low)
 	if s.Log {
 		part = math.Log(v/s.low) / math.Log(s.high/s.low)
+	}
+	if s.Padded {
+		part = 0.04 + 0.92*part
 	}
 	return s.from + part*(s.to-s.from)
 }

@@ -53,10 +53,10 @@ func (b Bars) Write(to io.Writer) error {
 	}
 	c, x := newCanvas(b.Title, b.Width), b.Value.fit(values)
 	c.legend(names, func(i int, x, y float64) { c.marker(i, x+17, y) })
-	room := 40.0
+	room, ranged := 40.0, slices.ContainsFunc(b.Series, func(s BarSeries) bool { return len(s.Low) > 0 })
 	for _, v := range values {
 		if x.shows(v) {
-			room = max(room, measure(x.text(v, 3))+6)
+			room = max(room, measure(x.text(v, 3))+10)
 		}
 	}
 	x.from, x.to = labelsEnd(b.Groups)+marks, c.width-margin-room
@@ -70,10 +70,14 @@ func (b Bars) Write(to io.Writer) error {
 		for i, s := range b.Series {
 			if g < len(s.Values) && x.shows(s.Values[g]) {
 				from, end, y := x.at(min(base, s.Values[g])), x.at(max(base, s.Values[g])), y+gap/2+bar*float64(i)
-				c.box(from, y, max(end-from, 2), bar-1, colour(i))
+				if c.box(from, y, max(end-from, 2), bar-1, colour(i)); ranged { // paler, so that the range shows on it
+					c.printf(`<rect x="%.2f" y="%.1f" width="%.2f" height="%.1f" fill="#FFF" fill-opacity="0.3"/>`, from, y, max(end-from, 2), bar-1)
+				}
 				if low, high, ok := s.spread(g, &x); ok {
 					c.printf(`<path d="M%.1f %.1fv8m0-4H%.1fm0-4v8" fill="none" stroke="%s"/>`, x.at(low), y+bar/2-4.5, x.at(high), ink)
-					end = max(end, x.at(high))
+				}
+				if ranged { // at the end of a range, a value would be taken for that end's
+					end = x.to + 8
 				}
 				if several { // the legend's mark, for those who cannot tell the colours apart
 					c.marker(i, x.from-10, y+bar/2-0.5)

@@ -25,6 +25,8 @@ type Line struct {
 	Reference bool
 	// Area shades below a line that never breaks, and leaves out its markers. Apart draws only the markers.
 	Area, Apart bool
+	// Ring draws only a ring round each point, to single out some of another line's.
+	Ring bool
 }
 
 // Point is a point of a Line. If Low is below High, that range is drawn round Y.
@@ -44,7 +46,10 @@ func (l Lines) Write(to io.Writer) error {
 	}
 	c, x, y := newCanvas(l.Title, l.Width), l.X.fit(xs), l.Y.fit(ys)
 	c.legend(names, func(i int, x, y float64) {
-		if !l.Series[i].Apart {
+		if l.Series[i].Ring {
+			c.ring(x+12, y)
+			return
+		} else if !l.Series[i].Apart {
 			c.stroke(fmt.Sprintf("M%.1f %.1fh24", x, y), i, l.Series[i].Reference)
 		}
 		if !l.Series[i].Reference && !l.Series[i].Area {
@@ -80,6 +85,10 @@ func (c *canvas) series(i int, line Line, x, y *scale) {
 			pen = "M"
 			continue
 		}
+		if line.Ring {
+			c.ring(x.at(p.X), y.at(p.Y))
+			continue
+		}
 		path, pen = path+fmt.Sprintf("%s%.1f %.1f", pen, x.at(p.X), y.at(p.Y)), "L"
 		if p.Low < p.High && y.shows(p.Low) && y.shows(p.High) {
 			c.printf(`<path d="M%.1f %.1fh8m-4 0V%.1fm-4 0h8" fill="none" stroke="%s"/>`, x.at(p.X)-4, y.at(p.Low), y.at(p.High), colour(i))
@@ -91,7 +100,7 @@ func (c *canvas) series(i int, line Line, x, y *scale) {
 	if line.Area && path != "" {
 		c.printf(`<path d="%sV%.1fH%.1fz" fill="%s" fill-opacity="0.2"/>`, path, y.from, x.at(line.Points[0].X), colour(i))
 	}
-	if !line.Apart {
+	if !line.Apart && !line.Ring {
 		c.stroke(path, i, line.Reference)
 	}
 }
@@ -109,4 +118,8 @@ func (c *canvas) marker(series int, x, y float64) {
 		"m-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0", "m-4-4h8v8h-8z", "m0-6 5.5 10h-11z", "m0-6 6 6-6 6-6-6z", "m0 6 5.5-10h-11z",
 	}
 	c.printf(`<path d="M%.1f %.1f%s" fill="%s"/>`, x, y, shapes[series%len(shapes)], colour(series))
+}
+
+func (c *canvas) ring(x, y float64) {
+	c.printf(`<path d="M%.1f %.1fa8 8 0 1 0 16 0a8 8 0 1 0-16 0" fill="none" stroke="%s" stroke-width="2"/>`, x-8, y, ink)
 }
