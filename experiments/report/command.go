@@ -45,7 +45,10 @@ func (r *run) flags() (flags []string, ok bool) {
 	if keys["cluster_yaml"] != nil { // the scenario's own file described it
 		return nil, false
 	}
-	for _, key := range []string{"generate", "cluster_yaml", "record"} {
+	if keys["quota_file"] != nil {
+		keys["quotas"] = keys["quota_file"]
+	}
+	for _, key := range []string{"generate", "cluster_yaml", "quota_file", "record"} {
 		delete(keys, key)
 	}
 	rank := func(key string) int { return -slices.Index([]string{"policy", "cluster", "trace"}, key) }

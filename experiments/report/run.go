@@ -1,9 +1,7 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,6 +22,9 @@ func runPages(folder, name string) ([]*page, error) {
 	}
 	d := r.digest()
 	p := &page{Name: name, Kind: "Run", Title: r.title(), Facts: r.facts(), Warnings: r.warnings(), Tiles: r.tiles(), Version: r.Version, run: d}
+	if r.summary.Preemptions > 0 {
+		p.Findings = []string{"Some jobs started more than once. A wait ends at the first start, so judge this run by its completion times too."}
+	}
 	longest := r.longestWaits()
 	var index map[int]int
 	if err := r.readSlowing(); err != nil {
@@ -73,6 +74,8 @@ func (r *run) workload() string {
 		return "standard input"
 	case s.Trace != "":
 		return filepath.Base(s.Trace)
+	case s.Generate.Like != "":
+		return "generated like " + filepath.Base(s.Generate.Like)
 	case s.Generate.Days > 0:
 		return fmt.Sprintf("generated: %s at load %g", amount(s.Generate.Days, "day"), s.Generate.Load)
 	}
@@ -97,7 +100,10 @@ func (r *run) hardware() string {
 
 func (r *run) facts() []fact {
 	s := &r.manifest.Scenario
-	facts := []fact{{"Workload", r.workload()}, {"Cluster", r.hardware()}, {"Placement", s.Placement}, {"Changed", strings.Join(s.Set, "; ")}, {"Seed", fmt.Sprint(s.Seed)}}
+	facts := []fact{
+		{"Workload", r.workload()}, {"Window", s.Window}, {"Filter", s.Filter}, {"Load scaled by", s.LoadScale}, {"Warm-up", s.WarmUp},
+		{"Cluster", r.hardware()}, {"Placement", s.Placement}, {"Changed", strings.Join(s.Set, "; ")}, {"Seed", fmt.Sprint(s.Seed)},
+	}
 	return slices.DeleteFunc(facts, func(f fact) bool { return f.Text == "" })
 }
 
@@ -142,6 +148,9 @@ func (r *run) tiles() []tile {
 		{r.UnitName() + " utilisation", percent(r.utilization()), detail(s.ArrivalUtilization, "%s while jobs arrived", percent(s.ArrivalUtilization))},
 		{"Makespan", span(s.Makespan), detail(s.OfferedLoad, "offered load %s", number(s.OfferedLoad))},
 	}
+	if s.Preemptions > 0 {
+		tiles = slices.Insert(tiles, 3, tile{"Mean completion", span(s.MeanJCT), quantity.Plural(s.Preemptions, "restart")})
+	}
 	if energy := number(s.Energy) + " kWh"; !r.ByCPUs {
 		if s.Energy >= 1e4 {
 			energy = number(s.Energy/1e3) + " MWh"
@@ -151,87 +160,13 @@ func (r *run) tiles() []tile {
 	return tiles
 }
 
-// shares draws some totals as shares of their sum, the largest first.
-func shares(title, note string, totals map[string]float64, name func(string) string) chart.Bars {
-	keys, sum := slices.Sorted(maps.Keys(totals)), 0.0
-	for _, key := range keys {
-		sum += totals[key]
-	}
-	slices.SortStableFunc(keys, func(a, b string) int { return cmp.Compare(totals[b], totals[a]) })
-	return bars(title, note, metric{format: percent[float64]}, each(keys, name), chart.BarSeries{Values: each(keys, func(key string) float64 { return totals[key] / sum })})
-}
-
-func (r *run) causeCharts() (figures []figure) {
-	words, waits, waited, unused := causes(), map[string]float64{}, 0.0, 0.0
-	for _, reason := range slices.Sorted(maps.Keys(r.summary.WaitByReason)) {
-		waits[reason] = float64(r.summary.WaitByReason[reason])
-		waited += waits[reason]
-	}
-	idle := r.Idle()
-	for _, cause := range slices.Sorted(maps.Keys(idle)) {
-		unused += idle[cause]
-	}
-	if unit := r.UnitName(); unused > 0 {
-		note := "What is free goes to the waiting jobs that came nearest to using it, each up to its size."
-		if !r.Detailed && waited > 0 {
-			note += " The split between their reasons is estimated from each job's totals; --record full makes it exact."
-		}
-		title := fmt.Sprintf("Why %s %s-hours stood idle (%s of all)", number(unused/hour), unit, percent(unused*schedule.Unit/float64(r.Capacity())/(r.To-r.From)))
-		figures = draw(shares(title, note, idle, func(cause string) string { return words[cause].idle }))
-	}
-	if waited > 0 {
-		figures = append(figures, draw(shares("Why jobs waited "+number(waited/hour)+" hours in all", "Every second of every wait has one reason.",
-			waits, func(reason string) string { return cmp.Or(words[reason].Title, reason) }))...)
-	}
-	return figures
-}
-
-func (r *run) waitCharts(d *digest) []figure {
-	sizes := r.summary.BySize
-	series := func(name string, of func(results.SizeClass) results.Figure) chart.BarSeries {
-		return chart.BarSeries{Name: name, Values: each(sizes, func(k results.SizeClass) float64 { return float64(of(k)) })}
-	}
-	return draw(
-		cumulativeChart("Distribution of waits", "Of the jobs that started.", chart.Line{Points: d.waits, Area: true}),
-		bars("Waits by job size", "", metricOf("mean_wait_s"), each(sizes, sizeName),
-			series("mean", func(k results.SizeClass) results.Figure { return k.MeanWait }),
-			series("95th percentile", func(k results.SizeClass) results.Figure { return k.P95Wait })),
-	)
-}
-
-// longestWaits returns the jobs that waited longest, of those that waited.
-func (r *run) longestWaits() (jobs []int) {
-	const most = 1000
-	for i := range r.Jobs {
-		if j := &r.Jobs[i]; r.measured(j) && j.Wait() > 0 {
-			jobs = append(jobs, i)
-		}
-	}
-	slices.SortFunc(jobs, func(a, b int) int { return cmp.Or(cmp.Compare(r.Jobs[b].Wait(), r.Jobs[a].Wait()), a-b) })
-	return jobs[:min(len(jobs), most)]
-}
-
-// waitTables gives the figures by size, and the longest waits. index has those jobs' places in the timeline.
-func (r *run) waitTables(longest []int, index map[int]int) []table {
-	sizes := table{Caption: "By job size", Head: []string{"Size", "Jobs", "Mean wait", "Median", "95th", "Mean slowdown"}, Labels: 1}
-	for _, k := range r.summary.BySize {
-		sizes.Rows = append(sizes.Rows, []string{sizeName(k), quantity.Commas(k.Jobs), span(k.MeanWait), span(k.MedianWait), span(k.P95Wait), number(k.MeanSlowdown)})
-	}
-	if len(longest) == 0 {
-		return []table{sizes}
-	}
-	jobs := table{Caption: "The longest waits: choose a job to have it explained", Head: []string{"Job", "User", "Size", "Wait"}, Labels: 2}
-	for _, i := range longest[:min(len(longest), 8)] {
-		j := &r.Jobs[i]
-		jobs.Rows, jobs.Jobs = append(jobs.Rows, []string{j.ID, orUnknown(j.User), jobSize(j), span(j.Wait())}), append(jobs.Jobs, index[i])
-	}
-	return []table{sizes, jobs}
-}
-
 func (r *run) addCaveats(p *page, assumptions []string) {
 	s, notes := &r.summary, slices.Clone(r.manifest.Notes)
 	if s.Withdrawn > 0 {
 		notes = append(notes, quantity.Plural(s.Withdrawn, "job")+" left the queue without a start, or still waited when the log ends. They are in the chart of the queue, and in no figure.")
+	}
+	if s.TimedOut+s.Failed > 0 {
+		notes = append(notes, fmt.Sprintf("Of the jobs that ran to an end, %s were killed at their time limit, and %s failed or were cancelled.", quantity.Commas(s.TimedOut), quantity.Commas(s.Failed)))
 	}
 	p.list("What this rests on", assumptions)
 	p.list("About the input", notes)

@@ -96,11 +96,12 @@ export class Playback {
       job.periods.forEach((period, i) => {
         const last = i === job.periods.length - 1 && job.state !== "PENDING";
         const how = !last ? "is stopped" : { COMPLETED: "ends", TIMEOUT: "is killed at its limit", RUNNING: "still runs as the log ends" }[job.state];
-        if (period.end === now) ends.push([jobLink(job), ` ${how ?? `ends as ${job.state}`}.`]);
+        if (period.end === now && job.periods[i + 1]?.start !== now) ends.push([jobLink(job), ` ${how ?? `ends as ${job.state}`}.`]);
         if (period.start !== now) return;
         const passed = queue.filter((q) => q.job.submit < job.submit);
         const whom = passed.length === 1 ? passed[0].job.id : plural(passed.length, "job");
-        starts.push([jobLink(job), passed.length > 0 ? ` starts, ahead of ${whom}, which came earlier.` : " starts."]);
+        if (job.periods[i - 1]?.end === now) starts.push([jobLink(job), " is resized, moved or started again."]);
+        else starts.push([jobLink(job), passed.length > 0 ? ` starts, ahead of ${whom}, which came earlier.` : " starts."]);
       });
       const limit = job.limit > 0 ? ` for at most ${span(job.limit)}` : "";
       if (job.submit === now) arrivals.push([jobLink(job), job.state === "REJECTED" ? ` is refused: ${job.note}.` : ` arrives, and asks for ${sizeOf(job)}${limit}.`]);

@@ -61,7 +61,7 @@ function running(run, job, clock) {
   const ending = { TIMEOUT: "was killed at its limit", RUNNING: "had not ended", PENDING: "was waiting again at the end" }[job.state] ?? `ended as ${job.state}`;
   /** @type {Line[]} */
   const lines = [[`From ${clock.said(job.periods[0].start)} it ran on ${job.hosts} for ${ran}, and ${ending}.`]];
-  if (job.periods.length > 1) lines.push([`It started ${job.periods.length} times. Those are its last nodes.`]);
+  if (job.periods.length > 1) lines.push([`It ran in ${job.periods.length} periods. Those are its last nodes.`]);
   if (job.slowed.length > 0) lines.push([`Against its best placement with nothing else running, it lost ${job.slowed.map((s) => `${span(s.seconds)} to ${s.reason}`).join("; ")}.`]);
   for (const stop of job.events.filter((e) => e.kind === "stopped").slice(0, MOST_LINES)) {
     lines.push(stop.other >= 0 ? [jobLink(run.job(stop.other)), ` preempted it at ${clock.said(stop.at)}.`] : [`It was stopped at ${clock.said(stop.at)} (${stop.name}).`]);

@@ -89,7 +89,9 @@ export class Timeline {
     if (block !== undefined) {
       const length = period.end - period.start;
       if (view.x(period.end) - view.x(period.start) < 4) view.setTimes(period.start - 8 * length - 2, period.end + 4 * length + 2);
-      view.reveal(period.start, this.run.blocks.top[block]);
+      const [top, bottom] = [this.run.blocks.top[block], this.run.blocks.bottom[block]];
+      if (view.y(bottom) - view.y(top) < 1) view.setHeights(top - 60_000, bottom + 60_000);
+      view.reveal(period.start, top);
     }
     this.choose(index);
   }
