@@ -123,6 +123,9 @@ func (w *Sweep) open(ctx context.Context) error {
 func (w *Sweep) check(ctx context.Context, g *grid.Grid) error {
 	w.points = make([]point, g.Points())
 	for i := range w.points {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		labels, changes := g.Point(i)
 		s, err := readChanged(g.Base, filepath.Dir(w.path), changes)
 		if err == nil && readOnce(s.Trace) {

@@ -86,7 +86,7 @@ func Read(source yamlfile.Source) (*Grid, error) {
 		cells *= float64(len(axis.Levels))
 	}
 	if cells > MostCells {
-		root.Fail("the sweep has %.0f cells, and the most is %s: use fewer values or seeds, or split it over several files", cells, quantity.Commas(MostCells))
+		root.Fail("the sweep has %.0f cells or more, and the most is %s: use fewer values or seeds, or split it over several files", cells, quantity.Commas(MostCells))
 	}
 	return g, root.Err()
 }
@@ -151,6 +151,9 @@ func (g *Grid) readCases(v yamlfile.Value) {
 }
 
 func (g *Grid) readAxis(key string, v yamlfile.Value) {
+	if g.Points() > MostCells || v.Err() != nil { // it will be refused, and more ranges would only fill the memory
+		return
+	}
 	if v.IsMap() && len(v.Entries()) > 0 {
 		for _, entry := range v.Entries() {
 			g.readAxis(key+"."+entry.Key(), entry)
