@@ -154,8 +154,7 @@ func (e *Experiment) readWorkload(s *effects.Settings) (err error) {
 			return e.Scenario.located("models", x.Models, fmt.Errorf("--models: %s", refusal))
 		}
 	}
-	recordsOnly := func(format string) bool { return strings.HasPrefix(e.Trace.Format, format) }
-	if e.Trace == nil || slices.ContainsFunc([]string{"swf", "sacct", "philly", "helios"}, recordsOnly) {
+	if info := e.described(); info == nil || !info.Trains {
 		return nil
 	}
 	return e.scanModels(s.Catalog)
@@ -196,7 +195,7 @@ func (e *Experiment) scanModels(catalog perf.Catalog) error {
 		} else if model, err := catalog.Find(t.Model); err == nil && !slices.Contains(w.models, model.Name) {
 			w.models = append(w.models, model.Name)
 		} else if err != nil && !strings.EqualFold(e.Scenario.On, "none") {
-			return fmt.Errorf("%s: job %q: %w. Describe it in a --model-file, or pass --effects none to replay the recorded times", e.Scenario.Trace, j.ID, err)
+			return fmt.Errorf("%s: job %q: %w. Describe it in a --model-file, or pass --effects none to replay the recorded times", cmp.Or(e.Scenario.Trace, e.Scenario.Generate.Like), j.ID, err)
 		}
 	}
 }

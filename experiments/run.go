@@ -144,7 +144,7 @@ func (e *Experiment) simulateWith(ctx context.Context, jobs *feed.Source, seed u
 	}
 	config := sim.Config{
 		Cluster: e.Cluster, Policy: policy, PolicyName: e.Policy.Name, Placement: placement,
-		Epoch: e.epoch, Seed: seed, Observer: observer, From: jobs.From,
+		Epoch: e.epoch, Seed: seed, Observer: observer, From: jobs.From, Timeout: e.Policy.Timeout,
 	}
 	if e.Policy.Forgets && observer.Noted == nil { // a note may name a job that has ended
 		config.Reuse = jobs.Reuse()

@@ -93,6 +93,8 @@ type onlyFirst struct{ classic.FCFS }
 func (p onlyFirst) Schedule(c *sim.Cluster) {
 	if c.Now() == 0 {
 		p.FCFS.Schedule(c)
+	} else {
+		c.Wait(c.Head(), sim.Limit)
 	}
 }
 

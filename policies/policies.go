@@ -39,6 +39,8 @@ type Entry struct {
 	IgnoresLimits bool
 	// Forgets says that the policy never looks at a job after the call in which it has ended. A run then reuses its memory, and is about a tenth faster.
 	Forgets bool
+	// Timeout is as for sim.Config. cli.WithPolicy sets it, unless it is set already.
+	Timeout time.Duration
 	// RunsCommand says that all after the colon is a command line, which New gets as the parameter "command".
 	RunsCommand bool
 	// RestartCost is what a preemption or a resize costs, unless the scenario says otherwise.

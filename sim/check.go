@@ -36,7 +36,7 @@ func (c *Cluster) checkShares(j *Job) {
 // checkCovers checks that j gets what it asked for.
 func (c *Cluster) checkCovers(j *Job) {
 	d := j.demand
-	if gpus := j.allocation.GPUs(); j.spec.Training.Elastic() && gpus != d.request.GPUs && !d.whole {
+	if gpus := j.allocation.GPUs(); j.spec.Training.Elastic() && gpus != d.total.GPUs && d.request.GPUs.Fraction() == 0 && !d.whole {
 		if d = c.Sized(j, gpus.Whole()); d == nil {
 			c.fail(j, "given %s, but it runs on %d to %d", gpus, max(j.spec.Training.MinGPUs, 1), j.spec.Training.MaxGPUs)
 		}

@@ -157,11 +157,23 @@ func TestOneCallForEachInstantWithEndsFirst(t *testing.T) {
 	assert.Equal(t, []string{"0 s 0 1 1 GPU", "10 s 1 2 1 GPU", "15 s 1 0 1 GPU", "20 s 1 0 1 GPU"}, calls)
 }
 
-func TestJobsLeftWaitingAreReportedUnfinished(t *testing.T) {
-	idle := policyFunc(func(*sim.Cluster) {})
-	assert.Equal(t, []string{"a PENDING Priority=5", "b PENDING"}, story(t, models.Grid(1, 1), idle, job("a", 0, 1, 1), job("b", 5, 1, 1)))
-	restless := policyFunc(func(c *sim.Cluster) { c.WakeAt(c.Now().Add(time.Second)) })
-	assert.Contains(t, story(t, models.Grid(1, 1), restless, job("a", 0, 1, 1))[0], "a PENDING")
+func TestJobsLeftWaitingAreUnfinishedOrAnError(t *testing.T) {
+	limited := policyFunc(func(c *sim.Cluster) { c.Wait(c.Head(), sim.Limit) })
+	assert.Equal(t, []string{"a PENDING Limit=5", "b PENDING"}, story(t, models.Grid(1, 1), limited, job("a", 0, 1, 1), job("b", 5, 1, 1)))
+	for _, policy := range []policyFunc{func(*sim.Cluster) {}, func(c *sim.Cluster) { c.WakeAt(c.Now().Add(time.Second)) }} {
+		_, err := simtest.Case{Cluster: models.Grid(1, 1), Jobs: []models.Job{job("a", 0, 1, 1)}}.Replay(sim.Config{Policy: policy, PolicyName: "lazy"})
+		assert.ErrorContains(t, err, `never starts job "a"`)
+	}
+}
+
+func TestAPolicyThatHangsEndsTheRun(t *testing.T) {
+	release := make(chan struct{})
+	defer close(release)
+	_, err := simtest.Case{Cluster: models.Grid(1, 1), Jobs: []models.Job{job("a", 7, 1, 1)}}.Replay(sim.Config{
+		Policy: policyFunc(func(*sim.Cluster) { <-release }), PolicyName: "stuck", Timeout: 20 * time.Millisecond,
+	})
+	assert.ErrorContains(t, err, "policy stuck, at 7 s: it hangs")
+	assert.ErrorContains(t, err, "engine_test.go")
 }
 
 func TestWrongActsNameThePolicyTheJobAndTheTime(t *testing.T) {

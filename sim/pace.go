@@ -164,7 +164,7 @@ func (c *Cluster) Speed(j *Job, a Allocation) float64 {
 
 // linear is the rate of a job that no Pacer knows.
 func linear(j *models.Job, a Allocation) float64 {
-	if !j.Training.Elastic() || j.GPUs == 0 || j.Options != nil && j.Options.Exclusive {
+	if !j.Training.Elastic() || j.GPUs == 0 || j.GPUs.Fraction() != 0 || j.Options != nil && j.Options.Exclusive {
 		return 1
 	}
 	return float64(a.GPUs()) / float64(j.GPUs)
@@ -182,7 +182,7 @@ func (c *Cluster) Sized(j *Job, gpus int) *Demand {
 	switch want := models.GPUs(gpus) * models.GPU; {
 	case want == key.GPUs:
 		return j.demand
-	case !t.Elastic() || key.GPUs == 0 || gpus < max(t.MinGPUs, 1) || gpus > t.MaxGPUs:
+	case !t.Elastic() || key.GPUs == 0 || key.GPUs.Fraction() != 0 || gpus < max(t.MinGPUs, 1) || gpus > t.MaxGPUs:
 		return nil
 	default:
 		scale := float64(want) / float64(key.GPUs)

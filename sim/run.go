@@ -8,6 +8,7 @@ import (
 	"io"
 	"runtime/debug"
 	"slices"
+	"time"
 
 	"dryrack.example/dryrack/internal/depend"
 	"dryrack.example/dryrack/models"
@@ -29,6 +30,8 @@ type Config struct {
 	// Jobs that end by then are not reported.
 	From models.Time
 	Pace Pace
+	// Timeout, unless 0, ends the run if one call of the policy takes longer on the wall clock.
+	Timeout time.Duration
 	// Reuse, if set, is given jobs that have ended, so that the source can fill them anew. The engine then does the
 	// same with its own. That is safe only if neither policy nor observer looks at a job after the instant of its end.
 	Reuse func(*models.Job)
@@ -44,17 +47,35 @@ type Source interface {
 const mostIdleWakeUps = 1 << 20
 
 // Run simulates until every job is done, or until nothing more can happen.
-// Jobs that are left then are reported as unfinished.
+// Jobs that are left then are reported as unfinished. It is an error if the policy has left them without cause.
 // A policy that is an io.Closer is closed, however the run ends.
 func Run(ctx context.Context, config Config, jobs Source) (err error) {
-	if closer, ok := config.Policy.(io.Closer); ok {
-		defer func() { err = cmp.Or(err, closer.Close()) }()
-	}
+	var abandoned error
+	defer func() {
+		if closer, ok := config.Policy.(io.Closer); ok {
+			err = cmp.Or(err, closer.Close())
+		}
+		err = cmp.Or(err, abandoned) // the policy's own account comes first
+	}()
 	if config.Cluster == nil || len(config.Cluster.Nodes) == 0 || config.Policy == nil {
 		return errors.New("a run needs a cluster with nodes, and a policy")
 	}
 	c := newCluster(config)
-	c.ctx = ctx
+	if c.ctx = ctx; config.Timeout > 0 {
+		err = c.guarded(func() error { return c.play(jobs) })
+	} else {
+		err = c.play(jobs)
+	}
+	if err != nil {
+		return err
+	}
+	abandoned = c.abandoned()
+	c.reportUnfinished()
+	return c.err
+}
+
+// play steps from event to event.
+func (c *Cluster) play(jobs Source) error {
 	coming, err := c.read(jobs, nil)
 	for idle, steps := 0, 0; err == nil && idle < mostIdleWakeUps; steps++ {
 		next := min(c.ends.Next(), c.cancels.Next(), c.releases.Next(), c.nextPace())
@@ -67,7 +88,7 @@ func Run(ctx context.Context, config Config, jobs Source) (err error) {
 			next = min(next, c.failures.coming.At)
 		}
 		if next = min(next, c.outages.next(), c.failures.repairs.Next()); !c.opened {
-			next = min(next, config.From)
+			next = min(next, c.config.From)
 		}
 		if idle++; next != models.Never {
 			idle = 0
@@ -77,14 +98,10 @@ func Run(ctx context.Context, config Config, jobs Source) (err error) {
 		}
 		coming, err = c.step(next, coming, jobs)
 		if err == nil && steps%16 == 0 {
-			err = ctx.Err()
+			err = c.ctx.Err()
 		}
 	}
-	if err != nil {
-		return err
-	}
-	c.reportUnfinished()
-	return c.err
+	return err
 }
 
 func newCluster(config Config) *Cluster {
@@ -158,7 +175,7 @@ func (c *Cluster) step(now models.Time, coming *models.Job, jobs Source) (_ *mod
 		c.wakeUps.Pop()
 	}
 	if due && c.opened {
-		c.config.Policy.Schedule(c)
+		c.schedule()
 		if c.walks > 0 {
 			panic(badAct("returned while still walking the queue: stop the iterator of Pending"))
 		}

@@ -47,6 +47,8 @@ type Info struct {
 	Processors int `json:"stated_processors"`
 	// StatesLimits says that the trace gives time limits at all.
 	StatesLimits bool `json:"-"`
+	// Trains says that some job has a Training.
+	Trains bool `json:"-"`
 	// Anonymized says that its partitions have pseudonyms, which no cluster will know.
 	Anonymized bool `json:"-"`
 	// Partitions gives the first line that names each partition.

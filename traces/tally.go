@@ -49,7 +49,7 @@ func (t *tally) job(j *models.Job) {
 	}
 	t.first, t.last = min(t.first, j.Submit), max(t.last, j.Submit)
 	if t.gpus += int64(j.GPUs); j.Training != nil {
-		t.Steps += j.Training.Steps
+		t.Steps, t.Trains = t.Steps+j.Training.Steps, true
 	}
 	if j.Limit == 0 {
 		t.JobsWithoutLimit++

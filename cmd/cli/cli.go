@@ -19,8 +19,10 @@ import (
 
 	"dryrack.example/dryrack/cmd/internal/show"
 	"dryrack.example/dryrack/experiments"
+	"dryrack.example/dryrack/internal/patience"
 	"dryrack.example/dryrack/internal/suggest"
 	"dryrack.example/dryrack/policies"
+	"dryrack.example/dryrack/sim"
 )
 
 // Option changes the command.
@@ -29,6 +31,11 @@ type Option func(*app)
 // WithPolicy makes a policy available to --policy. It takes the place of a built-in one of the same name.
 func WithPolicy(entry policies.Entry) Option {
 	return func(a *app) {
+		if allowed, given, err := patience.Read(); err != nil {
+			entry.New = func(map[string]string) (sim.Policy, error) { return nil, err }
+		} else if given || entry.Timeout == 0 {
+			entry.Timeout = allowed
+		}
 		a.policies = append(slices.DeleteFunc(a.policies, func(e policies.Entry) bool { return e.Name == entry.Name }), entry)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"dryrack.example/dryrack/internal/patience"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/policies/pipe/internal/child"
 	"dryrack.example/dryrack/sim"
@@ -20,8 +21,6 @@ import (
 
 const (
 	protocol        = 1
-	timeoutVariable = "DRYRACK_POLICY_TIMEOUT"
-	defaultTimeout  = 30 * time.Second
 
 	// A turn may have so many messages, and so many more for each job that is waiting or running.
 	mostMessages, mostMessagesPerJob = 100_000, 100
@@ -54,16 +53,13 @@ type Policy struct {
 
 // New returns the policy that the shell command runs. The command "-" is the program that started this one.
 func New(command string) (*Policy, error) {
-	p := &Policy{command: strings.TrimSpace(command), timeout: defaultTimeout, roster: newRoster()}
+	p := &Policy{command: strings.TrimSpace(command), roster: newRoster()}
 	if p.command == "" {
 		return nil, errors.New("the policy exec needs a command: write --policy 'exec:python3 policy.py'")
 	}
-	if value := os.Getenv(timeoutVariable); value != "" {
-		timeout, err := quantity.Duration(value, time.Second)
-		if err != nil {
-			return nil, fmt.Errorf("%s=%q %w", timeoutVariable, value, err)
-		}
-		p.timeout, p.timeoutFixed = timeout, true
+	var err error
+	if p.timeout, p.timeoutFixed, err = patience.Read(); err != nil {
+		return nil, err
 	}
 	return p, nil
 }
@@ -240,7 +236,7 @@ func (p *Policy) fail(err error) error {
 			err = fmt.Errorf("ended before the run did (%s)", state)
 		}
 	} else if _, late := errors.AsType[child.Timeout](err); late {
-		err = fmt.Errorf("%w over one turn: if it is waiting, check that it flushes each line; if it is slow, set %s=10m", err, timeoutVariable)
+		err = fmt.Errorf("%w over one turn: if it is waiting, check that it flushes each line; if it is slow, set %s=10m", err, patience.Variable)
 	} else {
 		// Told what went wrong, a client can show on its standard error where.
 		p.link.LastWords(ending{Type: "error", Now: p.c.Now(), Waited: p.waited, Error: err.Error()}.line())
