@@ -17,54 +17,6 @@ import (
 	"syscall"
 )
 
-// ocst's published cost for EASY on KTH-SP2: 0.787 CPU seconds where the yardstick took 0.122.
-const ocstYardsticks = 0.787 / 0.122
-
-// The real Slurm took that long over the recording, with idle time skipped.
-const (
-	recording    = "experiments/testdata/recordings/medium-backfill-48/"
-	slurmSeconds = 216.7
-)
-
-type benchmark struct {
-	name string
-	// trace is among the public ones, or empty.
-	trace   string
-	flags   []string
-	repeats int
-	// The targets; 0 is none.
-	mostYardsticks, mostMiB, mostSeconds float64
-	// base, if set, has the flags of a run that this one may cost at most mostTimes of.
-	base      []string
-	mostTimes float64
-	// slow ones run only when named.
-	slow bool
-}
-
-func benchmarks() []benchmark {
-	const kth, philly = "swf/KTH-SP2.swf", "philly/philly.csv"
-	site := []string{"--cluster", "bench/testdata/slurm.conf", "--jobs", "500000", "--load", "0.9"}
-	easy, effects := []string{"--policy", "easy"}, []string{"--effects", "all", "--models", "mixed"}
-	tasks, balancer := []string{"--tasks", "default"}, []string{"--balancer", "locality"}
-	return []benchmark{
-		{name: "kth-easy", trace: kth, flags: []string{"--policy", "easy", "--swf-size", "requested"}, repeats: 21, mostYardsticks: ocstYardsticks / 10},
-		{name: "kth-fcfs", trace: kth, flags: []string{"--policy", "fcfs", "--swf-size", "requested"}, repeats: 9},
-		{name: "kth-conservative", trace: kth, flags: []string{"--policy", "conservative", "--swf-size", "requested"}, repeats: 9},
-		{name: "philly-easy", trace: philly, flags: []string{"--policy", "easy"}, repeats: 9, mostYardsticks: 5, mostMiB: 256},
-		{name: "philly-slurm", trace: philly, repeats: 3, mostYardsticks: 150, mostMiB: 256},
-		{name: "philly-easy-effects", trace: philly, flags: append(effects, easy...), base: easy, mostTimes: 10, repeats: 3},
-		{name: "philly-slurm-effects", trace: philly, flags: effects, base: []string{}, mostTimes: 10, repeats: 1},
-		{name: "philly-easy-balancer", trace: philly, flags: slices.Concat(tasks, easy, balancer), base: append(tasks, easy...), mostTimes: 3, repeats: 3},
-		{name: "philly-slurm-balancer", trace: philly, flags: append(tasks, balancer...), base: tasks, mostTimes: 3, repeats: 1},
-		{
-			name: "medium-backfill-48", flags: []string{"--cluster", recording + "slurm.conf", "--trace", recording + "run1/sacct.txt"},
-			repeats: 9, mostSeconds: slurmSeconds / 2000,
-		},
-		{name: "site-year", flags: append([]string{"--days", "365"}, site...), repeats: 1, mostYardsticks: 500},
-		{name: "site-dense", flags: site, repeats: 1, slow: true},
-	}
-}
-
 func main() {
 	missed, err := runAll(os.Args[1:])
 	if err != nil {
@@ -87,7 +39,7 @@ func runAll(filters []string) (missed bool, err error) {
 	}
 	defer func() { _ = os.RemoveAll(out) }() // scratch
 	fmt.Printf("%-22s %8s %12s %11s %9s  %s\n", "case", "CPU s", "yardstick s", "yardsticks", "peak MiB", "target")
-	for _, b := range benchmarks() {
+	for _, b := range benchmarks(traces) {
 		if (len(filters) > 0 || b.slow) && !slices.ContainsFunc(filters, func(f string) bool { return strings.Contains(b.name, f) }) {
 			continue
 		}
@@ -104,12 +56,10 @@ func runAll(filters []string) (missed bool, err error) {
 func (b *benchmark) run(traces, out string) (bool, error) {
 	var ours, sticks, ratios, times []float64
 	var peak float64
-	runs := 0
 	run := func(flags []string) (seconds, mib float64, err error) {
-		if runs++; b.trace != "" {
-			flags = append([]string{"--trace", filepath.Join(traces, b.trace)}, flags...)
-		}
-		return measure("bin/dryrack", append([]string{"run", "--out", filepath.Join(out, fmt.Sprint(b.name, runs))}, flags...)...)
+		folder := filepath.Join(out, b.name)
+		defer os.RemoveAll(folder) //nolint:errcheck // scratch
+		return measure("bin/dryrack", append([]string{"run", "--out", folder}, flags...)...)
 	}
 	for range b.repeats {
 		stick, err := yardstick(traces, 1+4/b.repeats)
@@ -132,7 +82,7 @@ func (b *benchmark) run(traces, out string) (bool, error) {
 		unit      string
 	}{
 		{b.mostYardsticks, median(ratios), "yardsticks"}, {b.mostMiB, peak, "MiB"}, {b.mostSeconds, median(ours), "CPU s"},
-		{b.mostTimes, median(times), fmt.Sprintf("times the run without (is %.2f)", median(times))},
+		{b.mostTimes, median(times), fmt.Sprintf("times its base (is %.2f)", median(times))},
 	} {
 		if t.most > 0 {
 			met, targets = met && t.got <= t.most, append(targets, fmt.Sprintf("%.3g %s", t.most, t.unit))

@@ -19,6 +19,7 @@ func BenchmarkRun(b *testing.B) {
 		{"kth-conservative", "swf/KTH-SP2.swf", "conservative"},
 		{"philly-easy", "philly/philly.csv", "easy"},
 		{"philly-slurm", "philly/philly.csv", "slurm"},
+		{"venus-fcfs", "helios/venus_sept_gpu_jobs.csv", "fcfs"},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			s := experiments.Scenario{Trace: shared.Path(b, "traces/"+c.trace), Policy: c.policy, Seed: 1, Options: traces.Options{SWFSize: "requested"}}

@@ -191,7 +191,11 @@ func (e *Experiment) scanModels(catalog perf.Catalog) error {
 			continue
 		}
 		if seen[t.Model] = true; profile.Known(t.Model) {
-			w.profiled = true
+			paper, _, _ := strings.Cut(t.Model, "/")
+			if w.profiled = true; !seen[paper+"/"] {
+				seen[paper+"/"] = true
+				e.noteProfiles(paper)
+			}
 		} else if model, err := catalog.Find(t.Model); err == nil && !slices.Contains(w.models, model.Name) {
 			w.models = append(w.models, model.Name)
 		} else if err != nil && !strings.EqualFold(e.Scenario.On, "none") {

@@ -91,7 +91,7 @@ func prepare(s Scenario, table []policies.Entry, ofLog bool) (*Experiment, error
 		{fromTrace, func() error { return e.prepareDefaultCluster(ofLog) }},
 		{s.Trace != "", e.fitTrace},
 		{s.Trace == "", e.prepareGenerated},
-		{true, e.prepareResearch},
+		{true, e.prepareQuotas},
 		{true, e.checkPartitions},
 		{true, e.finishPreparing},
 		{true, e.prepareHistory},

@@ -38,16 +38,6 @@ func (e *Experiment) profilePacer() sim.Pacer {
 	return profiled.New(e.Cluster, tunes)
 }
 
-func (e *Experiment) prepareResearch() error {
-	if err := e.prepareQuotas(); err != nil {
-		return err
-	}
-	if e.Trace != nil && (e.Trace.Format == "gavel" || e.Trace.Format == "pollux") {
-		e.noteProfiles(e.Trace.Format)
-	}
-	return nil
-}
-
 // noteProfiles says where that paper's measurements do not reach.
 func (e *Experiment) noteProfiles(paper string) {
 	if paper == "pollux" {

@@ -14,7 +14,7 @@ import (
 // Cluster is what a policy looks at and acts on. Slices that it returns
 // are valid until Schedule returns, and must not be changed.
 type Cluster struct {
-	guard *guard
+	guard    *guard
 	ctx      context.Context
 	config   Config
 	observer Observer

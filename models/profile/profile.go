@@ -9,12 +9,12 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"dryrack.example/dryrack/internal/lazy"
 	"dryrack.example/dryrack/internal/suggest"
 	"dryrack.example/dryrack/models"
 )
@@ -31,7 +31,7 @@ func Names() []string {
 	return names
 }
 
-var withBatch = regexp.MustCompile(`^(.*?)\s*\(batch size (\d{1,9})\)$`)
+var withBatch = lazy.Regexp(`^(.*?)\s*\(batch size (\d{1,9})\)$`)
 
 // Describe returns what a job of a trace trains, and its nominal run time.
 //
@@ -47,7 +47,7 @@ func Describe(name string, totalBatch, gpus int, steps float64) (*models.Trainin
 	}
 	t := &models.Training{Batch: (totalBatch + gpus - 1) / gpus}
 	base := strings.ToLower(strings.TrimSpace(name))
-	if parts := withBatch.FindStringSubmatch(base); parts != nil {
+	if parts := withBatch().FindStringSubmatch(base); parts != nil {
 		if base = parts[1]; totalBatch == 0 {
 			t.Batch, _ = strconv.Atoi(parts[2]) // nine digits at most
 		}

@@ -58,7 +58,10 @@ func (f *future) seek(d *sim.Demand) {
 	f.sought = d
 	fits := f.pool.Fits(d)
 	for ; fits && f.gone.any(); fits = f.pool.Fits(d) {
-		f.at = -f.gone[0].key - 1
+		if f.at = -f.gone[0].key; f.needs(d, f.gone[0].job.Allocation()) { // the usual case, which spares a step back and forth
+			break
+		}
+		f.at--
 		f.gone.moveFirst(&f.staying, f.pool.Take)
 	}
 	for ; !fits && f.staying.any(); fits = f.pool.Fits(d) {
@@ -66,4 +69,15 @@ func (f *future) seek(d *sim.Demand) {
 		f.staying.moveFirst(&f.gone, f.pool.Give)
 	}
 	f.hopeless = !fits
+}
+
+// needs reports whether there would be too little for d in all, were a still held.
+func (f *future) needs(d *sim.Demand, a sim.Allocation) bool {
+	left := f.pool.Total()
+	for i := range a {
+		if f.pool.Up(a[i].Node) {
+			left = left.Minus(a[i].Resources)
+		}
+	}
+	return !left.Covers(d.Total())
 }

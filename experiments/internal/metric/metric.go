@@ -76,15 +76,17 @@ func (m Metric) has(words ...string) bool {
 func (m Metric) OfJobs() bool { return m.has("_wait_s", "_jct_s", "_bounded_slowdown") }
 
 // IsShare reports whether the metric runs from 0 to 1.
-func (m Metric) IsShare() bool { return m.IsFlag || m.has("utilization") || m.Key == "fragmentation" }
+func (m Metric) IsShare() bool {
+	return m.IsFlag || m.has("utilization") || slices.Contains([]string{"fragmentation", "unfair_share", "deadlines_met", "loss_of_capacity"}, m.Key)
+}
 
 // Better is -1 if less is better, 1 if more is, and 0 if neither.
 func (m Metric) Better() int {
 	switch {
 	case strings.Contains(m.Key, "."):
-	case m.OfJobs() || m.has("makespan", "backlog", "fragment", "energy", "unfinished", "rejected", "timed_out", "overloaded"):
+	case m.OfJobs() || m.has("makespan", "backlog", "fragment", "energy", "unfinished", "rejected", "timed_out", "overloaded", "queueing", "wait_from", "fairness", "unfair", "loss_of"):
 		return -1
-	case m.has("utilization", "completed"):
+	case m.has("utilization", "completed", "deadlines_met"):
 		return 1
 	}
 	return 0

@@ -64,6 +64,7 @@ func headerField(line string) (key, value string) {
 }
 
 type reader struct {
+	names [1024]string
 	*format.Reading
 	line  int
 	cells [fields][]byte
@@ -194,7 +195,15 @@ func (r *reader) name(field int) string {
 	if string(r.cells[field]) == "-1" {
 		return ""
 	}
-	return string(r.cells[field])
+	// Users and groups are a few small numbers, whose names need not be made anew for each job.
+	n, small := smallInteger(r.cells[field])
+	known := &r.names[uint64(n)%uint64(len(r.names))]
+	if !small {
+		return string(r.cells[field])
+	} else if *known != string(r.cells[field]) {
+		*known = string(r.cells[field])
+	}
+	return *known
 }
 
 func (r *reader) finish() {
