@@ -76,8 +76,7 @@ func (w *Sweep) Merge() (*results.Sweep, error) {
 	return &about, w.ledger.Finish(&about, table.Bytes())
 }
 
-// addAssumptions adds the lines of one more run. Those that differ only in their numbers stay as the first
-// run had them, and of those that share only their first sentence, that is what holds for all.
+// addAssumptions adds the lines of one more run. Of lines that begin alike, only the first sentence of the first is kept.
 func addAssumptions(list *[]string, lines []string) {
 	words := func(line string) string {
 		return string(slices.DeleteFunc([]byte(line), func(b byte) bool { return b >= '0' && b <= '9' || b == ',' || b == '.' }))
@@ -86,11 +85,16 @@ func addAssumptions(list *[]string, lines []string) {
 		sentence, _, _ := strings.Cut(line, ". ")
 		return strings.TrimSuffix(sentence, ".") + "."
 	}
+	const differs = " This differs between runs."
 	for _, line := range lines {
-		if at := slices.IndexFunc(*list, func(had string) bool { return words(first(had)) == words(first(line)) }); at < 0 {
+		at := slices.IndexFunc(*list, func(had string) bool { return words(first(had)) == words(first(line)) })
+		switch {
+		case at < 0:
 			*list = append(*list, line)
-		} else if words((*list)[at]) != words(line) {
-			(*list)[at] = first((*list)[at])
+		case first((*list)[at]) != first(line):
+			(*list)[at] = first((*list)[at]) + differs
+		case (*list)[at] != line && !strings.HasSuffix((*list)[at], differs):
+			(*list)[at] = first(line)
 		}
 	}
 }

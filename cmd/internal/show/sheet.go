@@ -199,5 +199,5 @@ func markOracle(name string, oracle bool) string {
 
 func (p *page) decisionCaveats(c results.Caveats) {
 	p.list("About the input", c.Notes)
-	p.list("What this rests on (counts are those of one run)", c.Assumptions)
+	p.list("What this rests on (numbers are those of one run)", c.Assumptions)
 }
