@@ -62,6 +62,8 @@ func (r resampling) runs(seeds int) int {
 // method says in words what intervals from such runs cover.
 func (r resampling) method(generated bool, seeds int) string {
 	switch n := quantity.Plural(seeds, "seed"); {
+	case seeds == 1:
+		return "There is one seed, and so no interval."
 	case generated:
 		return "Each of " + n + " generates a workload, which all alternatives get. Figures are means over those, with 95% intervals; changes are paired."
 	case r.unit == "":
@@ -92,7 +94,7 @@ func (e *Experiment) measured() measure.Window {
 
 // observe runs the jobs and writes no file.
 func (e *Experiment) observe(ctx context.Context, jobs *feed.Source, see func(*sim.Outcome)) (*results.Summary, error) {
-	return e.summariseInto(ctx, jobs, nil, nil, see)
+	return e.summarise(ctx, jobs, nil, see)
 }
 
 // watcher returns what is to see each outcome of an experiment's run.
