@@ -138,10 +138,10 @@ func (t *Target) WantsRoom() bool {
 // Write writes a value of the target's figure in its unit, with more digits if it would look like the bound.
 func (t *Target) Write(value results.Figure) string {
 	switch {
-	case value == t.Bound || !value.Known() || t.roughly(value) != t.roughly(t.Bound):
+	case value == t.Bound || !(math.Abs(float64(value/t.Bound-1)) < 0.05):
 		return t.roughly(value)
 	case strings.HasSuffix(t.Metric, "_s"):
-		return time.Duration(float64(value) * float64(time.Second)).Round(time.Millisecond).String()
+		return time.Duration(float64(value) * float64(time.Second)).Round(100 * time.Millisecond).String()
 	}
 	return quantity.Figures(float64(value), 6)
 }

@@ -43,3 +43,9 @@ func TestClasses(t *testing.T) {
 		assert.Equal(t, want, goal.Jobs.Has(j), class)
 	}
 }
+
+func TestANearMissDoesNotLookLikeTheBound(t *testing.T) {
+	goal, err := target.Parse("p95_wait<=2h")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"2h1m5s", "2.5 h"}, []string{goal.Write(7265), goal.Write(9001)})
+}
