@@ -1,10 +1,8 @@
 package experiments_test
 
 import (
-	"context"
 	"errors"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -23,23 +21,12 @@ func FuzzTraceAndCluster(f *testing.F) {
 	} {
 		f.Add(trace, cluster, uint8(policy))
 	}
+	save, table, folder := scratch(f, "trace"), fuzzable(), f.TempDir()
 	f.Fuzz(func(t *testing.T, trace, cluster string, choice uint8) {
-		table := policies.Builtin()
-		e, err := experiments.Prepare(experiments.Scenario{
-			Trace: write(t, "trace", trace), Cluster: "fuzzed", ClusterYAML: cluster + "\n",
+		require.NoError(t, checkRun(t, experiments.Scenario{
+			Trace: save(trace), Cluster: "fuzzed", ClusterYAML: cluster + "\n",
 			Policy: table[int(choice)%len(table)].Name, Placement: policies.Placements()[choice%3],
-		}, table)
-		if err != nil {
-			return
-		}
-		defer e.Close()
-		ctx, cancel := context.WithTimeout(t.Context(), time.Second) // a wait of centuries takes slurm a while
-		defer cancel()
-		s, err := e.Run(ctx, experiments.Output{Folder: t.TempDir()})
-		if !errors.Is(err, context.DeadlineExceeded) {
-			require.NoError(t, err)
-			require.Equal(t, e.Jobs, s.Completed+s.Rejected+s.Unfinished)
-		}
+		}, experiments.Output{Folder: folder}))
 	})
 }
 
@@ -52,8 +39,9 @@ func FuzzScenario(f *testing.F) {
 	} {
 		f.Add(seed)
 	}
+	save := scratch(f, "s.yaml")
 	f.Fuzz(func(t *testing.T, text string) {
-		if s, err := experiments.LoadScenario(write(t, "s.yaml", text)); err == nil {
+		if s, err := experiments.LoadScenario(save(text)); err == nil {
 			require.NoError(t, errors.Join(s.Check(), s.Generate.Check()))
 		}
 	})

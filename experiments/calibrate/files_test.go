@@ -208,7 +208,7 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-func ownFiles(t *testing.T) []string {
+func ownFiles(t testing.TB) []string {
 	ours, err := filepath.Glob("testdata/*.[tcxj]*")
 	require.NoError(t, err)
 	more, err := filepath.Glob(examples + "*")

@@ -16,3 +16,9 @@ func (t *Table) TextAt(index int) string { return csvout.Unguard(t.cell(Column{i
 func (h *Header) At(index int) Column {
 	return Column{index: index, name: strings.TrimSpace(h.Names[index])}
 }
+
+// ColumnAt returns the column at an index into the header's names.
+func (t *Table) ColumnAt(index int) Column {
+	t.used[index] = true
+	return Column{index: index, name: strings.TrimSpace(t.header.Names[index])}
+}

@@ -2,9 +2,7 @@
 package quota
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -22,12 +20,14 @@ type Quota struct {
 	GPUs    int
 }
 
-const mostGPUs = int(models.MaxGPUs / models.GPU)
+const mostGPUs, mostQuotas = int(models.MaxGPUs / models.GPU), 10_000
 
 func add(list []Quota, q Quota) ([]Quota, error) {
 	switch {
 	case q.Account == "" || q.Account == rest || strings.Contains(q.Account, ","):
 		return nil, fmt.Errorf("%s cannot name an account: it must not be empty, be %s or hold a comma", textfile.Quote(q.Account), rest)
+	case len(list) >= mostQuotas:
+		return nil, fmt.Errorf("there are over %s quotas: check that it is the file you meant", quantity.Commas(mostQuotas))
 	case slices.ContainsFunc(list, func(o Quota) bool { return o.Account == q.Account }):
 		return nil, fmt.Errorf("account %s has two quotas: keep one", textfile.Quote(q.Account))
 	}
@@ -97,29 +97,22 @@ func Read(path string, day time.Time) (file File, err error) {
 }
 
 func (file *File) readLines(f *textfile.File) error {
-	for number := 1; ; number++ {
-		line, end := f.ReadString('\n')
-		if end != nil && !errors.Is(end, io.EOF) {
-			return f.Wrap(end)
-		}
+	text, err := f.Whole(16 << 20)
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
 		line, _, _ = strings.Cut(line, "#")
-		var err error
 		if file.Quotas, err = Parse(file.Quotas, line); err != nil {
 			return f.Errorf(number, "%w", err)
 		}
-		if end != nil {
-			return nil
-		}
 	}
+	return err
 }
 
 // take adds a cell of t to list.
-func take(t *table.Table, list []Quota, account, cell string) []Quota {
-	gpus, err := quantity.Count(cell, 0, int64(mostGPUs))
+func take(t *table.Table, list []Quota, account string, gpus table.Column) []Quota {
+	list, err := add(list, Quota{account, t.Count(gpus, mostGPUs)})
 	if err != nil {
-		t.Fail("the GPUs of account %s: %s %w", textfile.Quote(account), textfile.Quote(cell), err)
-	}
-	if list, err = add(list, Quota{account, int(gpus)}); err != nil {
 		t.Fail("%w", err)
 	}
 	return list
@@ -128,7 +121,7 @@ func take(t *table.Table, list []Quota, account, cell string) []Quota {
 func (file *File) readPairs(t *table.Table) error {
 	account, gpus := t.Column("account"), t.Column("gpus")
 	for t.Next() {
-		file.Quotas = take(t, file.Quotas, t.Text(account), t.Text(gpus))
+		file.Quotas = take(t, file.Quotas, t.Text(account), gpus)
 	}
 	return t.Err()
 }
@@ -140,7 +133,10 @@ func (file *File) readDays(t *table.Table, names []string, day time.Time) error 
 		var list []Quota
 		for i, name := range names {
 			if name = strings.TrimSpace(name); name != "" && i != date.Index() && i != total.Index() {
-				list = take(t, list, name, t.TextAt(i))
+				if cell := t.TextAt(i); cell != "" && !strings.ContainsAny(cell, "0123456789") {
+					t.Fail("column %s has %s for its GPUs: give a number, or leave out columns that are not accounts", textfile.Quote(name), textfile.Quote(cell))
+				}
+				list = take(t, list, name, t.ColumnAt(i))
 			}
 		}
 		if sum := Total(list); t.Given(total) && t.Count(total, mostGPUs) != sum {

@@ -72,7 +72,11 @@ func (h *history) entry(f map[string]yamlfile.Value, until models.Time) []models
 	if from.Err() != nil {
 		return nil
 	}
-	return h.occurrences(b, until)
+	times := h.occurrences(b, until)
+	if h.times += len(times); h.times > mostTimes {
+		from.Fail("%w", errTooManyTimes)
+	}
+	return times
 }
 
 // when reads a date, or a time on the trace's own clock.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/textfile"
 	"dryrack.example/dryrack/models"
 )
@@ -158,7 +159,14 @@ func (l *loader) settled(r record) record {
 	return r
 }
 
+// Slurm knows a few hundred keys. Each key or partition is compared with all before it.
+const mostKeys, mostPartitions = 2000, 10_000
+
 func (l *loader) set(p pair) {
+	if len(l.settings) >= mostKeys {
+		l.failf(p.where, "there are over %s different settings: check that it is the file you meant", quantity.Commas(mostKeys))
+		return
+	}
 	if l.settings = append(l.settings.without(p.key), p); p.is("SchedulerParameters") {
 		l.items = items(p)
 	}
@@ -178,7 +186,9 @@ func (l *loader) defineNodes(names pair, line *nodeLine) {
 }
 
 func (l *loader) definePartition(r record) {
-	if i := l.partitionNamed(r[0].value); i >= 0 {
+	if len(l.partitions) >= mostPartitions {
+		l.failf(r[0].where, "there are over %s partitions: keep those that jobs use", quantity.Commas(mostPartitions))
+	} else if i := l.partitionNamed(r[0].value); i >= 0 {
 		l.failf(r[0].where, "partition %q is already defined at %s: keep one", r[0].value, l.partitions[i][0].where)
 	} else if r[0].value == "" {
 		l.failf(r[0].where, "the partition has no name: write PartitionName=NAME")

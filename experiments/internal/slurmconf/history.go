@@ -19,6 +19,8 @@ type history struct {
 	dates   dates.Parser
 	index   map[string]int
 	unknown map[string]bool
+	// times counts a calendar's entries, with their repeats.
+	times int
 }
 
 func newHistory(cluster *models.Cluster, zone *time.Location) *history {

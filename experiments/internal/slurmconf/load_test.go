@@ -184,6 +184,7 @@ func TestBadInput(t *testing.T) {
 		"Include gone.conf":                      `slurm.conf:1: the included file "gone.conf" is not there`,
 		"NodeName=n[1-4000000000]":               "too many names",
 		"NodeName=a[1-2000]b[1-2000]c[1-2000]":   "too many names",
+		`NodeName="n[1-2] CPUs=4"`:               "misplaced quote",
 		"NodeName=n[1-":                          "brackets",
 		"ClusterName=x":                          "defines no node",
 		n + "NodeName=n2":                        `:2: node "n2" is already defined at`,
@@ -243,39 +244,4 @@ func TestIs(t *testing.T) {
 	}
 	assert.True(t, Is("testdata/scontrol"))
 	assert.False(t, Is("testdata/history/event.txt"))
-}
-
-func FuzzReaders(f *testing.F) {
-	for _, name := range []string{"lab/slurm.conf", "lab/sacctmgr-dump.cfg", "lab/sacctmgr-qos.txt", "lab/topology.conf", "scontrol/partition.txt",
-		"history/event-fixed.txt", "history/sshare.txt", "history/reservation.txt", "history/scontrol-reservation.txt"} {
-		f.Add(text(f, name), "NodeName=z[10-11] CPUs=2")
-	}
-	f.Add("NodeName=n Arch=x\n CPUAlloc=0 CPUTot=2 RealMemory=5 State=DOWN Partitions=p\n", "User=u Account=a MaxWall=5")
-	f.Add("NodeName=n CPUs=2", "PartitionName=p Nodes=+n")
-	lab := text(f, "lab/slurm.conf")
-	f.Fuzz(func(t *testing.T, input, set string) {
-		if strings.Contains(strings.ToLower(input), "include") {
-			t.Skip("it would read files outside the test's folder")
-		}
-		dir := t.TempDir()
-		path := filepath.Join(dir, "slurm.conf")
-		for _, name := range []string{"slurm.conf", dumpFile, qosFile, "topology.conf", "gres.conf"} {
-			require.NoError(t, os.WriteFile(path, []byte(lab), 0o644))
-			require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(input), 0o644))
-			if c, err := Load(path, Options{Set: []string{set}}); err == nil {
-				j := models.Job{Request: models.Request{Resources: models.Resources{GPUs: models.GPU}}}
-				c.Shape(&j)
-				assert.Positive(t, j.CPUs)
-			}
-			require.NoError(t, os.Remove(filepath.Join(dir, name)))
-		}
-		require.NoError(t, os.WriteFile(path, []byte(input), 0o644))
-		cluster := &models.Cluster{Nodes: []models.Node{{Name: "c3"}, {Name: "g2"}}}
-		_, _, _ = ReadShares(path, &models.Site{})
-		_, _, _ = ReadEvents(path, cluster, nil)
-		_, _, _ = ReadReservations(path, cluster, nil, models.Never)
-		for _, o := range cluster.Outages {
-			assert.Less(t, o.From, o.To)
-		}
-	})
 }

@@ -167,24 +167,32 @@ func (l *loader) numbers(p pair, owner string) []int {
 	if p.value == "" {
 		return nil
 	}
+	expanded := map[string]bool{}
 	for _, name := range l.hosts(p) {
 		i, known := l.index[name]
 		set := l.nodeSets[name]
 		switch {
+		case l.err != nil:
+			return nil
 		case known:
 			nodes = append(nodes, i)
 		case l.removed[name]:
+		case expanded[name]:
 		case among(name, "ALL"):
+			expanded[name] = true
+			l.spend(p, len(l.Cluster.Nodes))
 			for i := range l.Cluster.Nodes {
 				nodes = append(nodes, i)
 			}
 		case set != nil && !strings.HasPrefix(owner, "NodeSet"):
-			nodes = append(nodes, l.numbers(set.get("Nodes"), "NodeSet "+name)...)
+			expanded[name], nodes = true, append(nodes, l.numbers(set.get("Nodes"), "NodeSet "+name)...)
+			before, feature := len(nodes), set.value("Feature")
 			for i := range l.Cluster.Nodes {
-				if slices.Contains(l.Cluster.Nodes[i].Features, set.value("Feature")) {
+				if slices.Contains(l.Cluster.Nodes[i].Features, feature) {
 					nodes = append(nodes, i)
 				}
 			}
+			l.spend(p, len(nodes)-before)
 		default:
 			l.failf(p.where, "%s has the undefined node %q%s: define it in a NodeName= line, or correct the name", owner, name, l.nodeHint(name))
 			return nil

@@ -22,7 +22,9 @@ func (l *loader) buildPartitions() {
 		if l.yes(r.get("Default")) { // of several, Slurm takes the last
 			first, l.Stated.DefaultPartition = i, p.Name
 		}
-		c.Partitions = append(c.Partitions, p)
+		if c.Partitions = append(c.Partitions, p); l.err != nil {
+			return
+		}
 	}
 	l.placeAdded()
 	l.shapes = map[string]*shape{}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/textfile"
 )
 
@@ -126,7 +127,9 @@ func parseLine(line, where string) (record, error) {
 		case len(r) > 0 && before == key && line != rest && strings.Contains(value, "=") && !strings.Contains(key, "TRES"):
 			value, after = "", line // as in "Nodes= Default=YES"
 		}
-		r = append(r, pair{key, sign + strings.TrimSpace(value), where})
+		if r = append(r, pair{key, sign + strings.TrimSpace(value), where}); len(r) > mostKeys {
+			return nil, fmt.Errorf("%s: the line has over %s keys: check that it is the file you meant", where, quantity.Commas(mostKeys))
+		}
 		line = strings.TrimSpace(after)
 	}
 	return r, nil

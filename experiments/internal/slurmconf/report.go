@@ -2,7 +2,6 @@ package slurmconf
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -17,6 +16,8 @@ type report struct {
 	files []File
 	notes []string
 	err   error
+	// named counts the names in all host lists.
+	named int
 }
 
 func (r *report) notef(format string, args ...any) {
@@ -51,16 +52,15 @@ func (r *report) read(path string) string {
 		return ""
 	}
 	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(f, largest+1))
-	if r.keep(f.Wrap(err)); len(text) > largest {
-		r.failf(path, "it is over 256 MiB: check that it is the file you meant")
+	text, err := f.Whole(largest)
+	if r.keep(err); err != nil {
 		return ""
 	}
 	sum, err := f.SHA256()
 	if r.keep(err); !slices.Contains(r.files, File{path, sum}) {
 		r.files = append(r.files, File{path, sum})
 	}
-	return strings.ReplaceAll(string(text), "\u00a0", " ") // as when pasted from a web page
+	return strings.ReplaceAll(text, "\u00a0", " ") // as when pasted from a web page
 }
 
 // outcome is what a reader of one file returns.

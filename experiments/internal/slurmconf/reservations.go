@@ -2,6 +2,7 @@ package slurmconf
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +11,10 @@ import (
 )
 
 const reservationsCommand = "sacctmgr -P show reservation Start=DATE format=Cluster,Name,Start,End,NodeName,Flags,TRES"
+
+const mostTimes = 1_000_000
+
+var errTooManyTimes = errors.New("with their repeats, there are over a million reservations or outages: give fewer, or repeat them less often")
 
 var repeats = []string{"hourly", "daily", "weekday", "weekend", "weekly"}
 
@@ -52,7 +57,10 @@ func ReadReservations(path string, cluster *models.Cluster, zone *time.Location,
 		if b.Start < last[b.Name] || len(times) > 1 && times[1].Start < latest {
 			times = times[:1]
 		}
-		if all = append(all, times...); len(times) > 1 {
+		if all = append(all, times...); len(all) > mostTimes {
+			h.failf(path, "%w", errTooManyTimes)
+			break
+		} else if len(times) > 1 {
 			h.notef("Reservation %s is assumed to go on repeating (%s) on the same nodes.", b.Name, b.repeat)
 		}
 	}
@@ -69,6 +77,9 @@ func (h *history) bookings(rows []record, snapshot bool) []booking {
 	var bookings []booking
 	named := map[string][]string{} // reservations, by what is said of them
 	for _, row := range rows {
+		if h.err != nil {
+			return nil
+		}
 		b := booking{Reservation: models.Reservation{Name: h.whole(row.get("ReservationName", "Name"), reservationsCommand)}}
 		if snapshot && row.get("Flags").where == "" {
 			h.failf(row[0].where, "reservation %s has no Flags: the output is cut off, so save \"scontrol show reservation\" again", b.Name)
@@ -122,6 +133,7 @@ func (h *history) reservedNames(list pair) []string {
 	for i := range h.cluster.Nodes {
 		names = append(names, h.cluster.Nodes[i].Name)
 	}
+	h.spend(list, len(names))
 	return names
 }
 

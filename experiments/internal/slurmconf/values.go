@@ -128,8 +128,19 @@ func (r *report) hosts(p pair) []string {
 	names, err := hostlist.Expand(p.value, models.MaxNodes)
 	if err != nil {
 		r.failf(p.where, "%s: %w", p.key, err)
+	} else if strings.Contains(p.value, "=") {
+		r.check(p, errors.New("has a name with = in it: look for a misplaced quote or a missing space"))
 	}
+	r.spend(p, len(names))
 	return names
+}
+
+// spend counts the nodes that p stands for, as a few short lines could otherwise fill any memory.
+func (r *report) spend(p pair, nodes int) {
+	const mostNamed = 16 * models.MaxNodes
+	if r.named += nodes; r.named > mostNamed {
+		r.failf(p.where, "with this line, the lists of nodes come to over %s names: check their ranges, and remove what is repeated", quantity.Commas(mostNamed))
+	}
 }
 
 func (l *loader) preemptMode(p pair) (mode models.PreemptMode) {

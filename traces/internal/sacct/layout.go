@@ -27,7 +27,7 @@ const mostTitles = 100
 func Matches(head []byte) bool {
 	lines := 0
 	for line := range bytes.Lines(head) {
-		if text := strings.TrimSpace(string(line)); headerLayout(text) != nil || headless().MatchString(text) && hasState(text) {
+		if text := strings.TrimSpace(plainSpaces(string(line))); headerLayout(text) != nil || headless().MatchString(text) && hasState(text) {
 			return true
 		}
 		if lines++; lines > mostTitles {
@@ -36,6 +36,9 @@ func Matches(head []byte) bool {
 	}
 	return false
 }
+
+// plainSpaces replaces the no-break spaces that a web page or a mail leaves.
+func plainSpaces(line string) string { return strings.ReplaceAll(line, "\u00a0", " ") }
 
 // headless matches a row that begins with a job's id, and has one of sacct's times, exit codes or TRES.
 var headless = sync.OnceValue(func() *regexp.Regexp {
@@ -105,8 +108,8 @@ func headerLayout(line string) *layout {
 	return l
 }
 
-// headlessLayout returns the one of two well-known layouts that line fits, or nil.
-func headlessLayout(line string) *layout {
+// knownLayouts returns the two well-known layouts, with each delimiter that line might have.
+func knownLayouts(line string) (layouts []*layout) {
 	for _, known := range [][2]string{
 		{"sacct-xdmod", "JobID,JobIDRaw,Cluster,Partition,QOS,Account,Group,GID,User,UID,Submit,Eligible,Start,End,Elapsed," +
 			"ExitCode,State,NNodes,NCPUS,ReqCPUS,ReqMem,ReqTRES,AllocTRES,Timelimit,NodeList,JobName"},
@@ -118,12 +121,33 @@ func headlessLayout(line string) *layout {
 			if strings.HasSuffix(line, delimiter) {
 				l.columns = append(l.columns, column{kind: kindBlank})
 			}
-			if l.align(line) != nil {
-				return l
-			}
+			layouts = append(layouts, l)
+		}
+	}
+	return layouts
+}
+
+// headlessLayout returns the known layout that line fits, or nil.
+func headlessLayout(line string) *layout {
+	for _, l := range knownLayouts(line) {
+		if l.align(line) != nil {
+			return l
 		}
 	}
 	return nil
+}
+
+// misfit returns the first cell that keeps line from a known layout of as many cells.
+func misfit(line string) (column, value string) {
+	for _, l := range knownLayouts(line) {
+		values := l.cutPlainly(line)
+		for i := 0; len(values) == len(l.columns) && i < len(values); i++ {
+			if l.cost(i, values[i], 0) >= impossible {
+				return l.columns[i].name, values[i]
+			}
+		}
+	}
+	return "", ""
 }
 
 // setBounds takes the widths of the columns from line, and reports whether that is their dashes.
@@ -154,7 +178,7 @@ func (l *layout) cutFixed(line string) []string {
 
 func cutAt[C byte | rune](line []C, bounds [][2]int, text func([]C) string) (values []string) {
 	part := func(from, to int) string {
-		return strings.TrimSpace(text(line[min(from, len(line)):min(to, len(line))]))
+		return strings.TrimSpace(plainSpaces(text(line[min(from, len(line)):min(to, len(line))])))
 	}
 	at := 0
 	for _, b := range bounds {

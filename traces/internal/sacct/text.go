@@ -25,24 +25,27 @@ type textReader struct {
 	values  []string
 	ignored []string
 	asides  int
+	lines   lines
+	// sought says that the order of day and month has been looked for.
+	sought bool
 }
 
 // Read reads sacct's text.
 func Read(reading *format.Reading) error {
 	return read(reading, func(r *reader) error {
-		t := &textReader{reader: r}
-		lines := bufio.NewScanner(r.File)
-		lines.Buffer(make([]byte, 64<<10), longestRow)
+		scanner := bufio.NewScanner(r.File)
+		scanner.Buffer(make([]byte, 64<<10), longestRow)
+		t := &textReader{reader: r, lines: lines{scanner: scanner}}
 		number := 1
-		for ; lines.Scan(); number++ {
-			if err := t.read(strings.TrimPrefix(lines.Text(), "\ufeff"), number); err != nil {
+		for ; t.lines.next(); number++ {
+			if err := t.read(strings.TrimPrefix(t.lines.current, "\ufeff"), number); err != nil {
 				return err
 			}
 		}
-		if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		if errors.Is(scanner.Err(), bufio.ErrTooLong) {
 			return r.File.Errorf(number, "the line is over %s long: check that this is sacct's output", quantity.FormatBytes(longestRow))
-		} else if lines.Err() != nil {
-			return r.File.Wrap(lines.Err())
+		} else if scanner.Err() != nil {
+			return r.File.Wrap(scanner.Err())
 		}
 		if t.layout == nil {
 			return t.noHeader(1)
@@ -56,7 +59,8 @@ func (t *textReader) noHeader(line int) error {
 	return t.File.Errorf(line, "there is no header of sacct's, so the columns are unknown: leave out -n, and %s", exportAgain)
 }
 
-func (t *textReader) read(line string, number int) error {
+func (t *textReader) read(raw string, number int) error {
+	line := plainSpaces(raw)
 	if strings.Trim(line, " \t,;|") == "" {
 		return nil
 	}
@@ -71,28 +75,19 @@ func (t *textReader) read(line string, number int) error {
 		return t.begin(l, number)
 	}
 	if t.layout == nil {
-		if !hasState(line) {
-			if t.asides++; t.asides > mostTitles {
-				return t.noHeader(1)
-			}
-			return nil
-		}
-		l := headlessLayout(line)
-		if l == nil {
-			return t.noHeader(number)
-		}
-		if err := t.begin(l, number); err != nil {
+		if err := t.beginWithoutHeader(line, number); err != nil || t.layout == nil {
 			return err
 		}
-		t.noteAssumed()
 	}
 	l := t.layout
 	switch {
 	case l.delimiter == "" && l.bounds == nil:
 		if !l.setBounds(line) {
-			return t.File.Errorf(number, "the header has no line of dashes below it to give its columns' widths: %s", exportAgain)
+			return t.File.Errorf(number, "the header has no line of dashes below it that gives the widths of its %d columns: %s", len(l.columns), exportAgain)
 		}
 		return nil
+	case l.delimiter == "" && line[0] != '#':
+		line = raw // sacct pads by bytes, and a no-break space in a name has two
 	case l.delimiter != "" && l.beginsRow(line, t.held):
 	case line[0] == '#' && !l.goesOn(t.held):
 		t.asides++
@@ -104,6 +99,26 @@ func (t *textReader) read(line string, number int) error {
 	err := t.flush()
 	t.held, t.size, t.cells.line = append(t.held, line), len(line), number
 	return err
+}
+
+// beginWithoutHeader passes over a title, or takes up the layout that a row fits.
+func (t *textReader) beginWithoutHeader(line string, number int) error {
+	if hasState(line) {
+		if l := headlessLayout(line); l != nil {
+			err := t.begin(l, number)
+			t.noteAssumed()
+			return err
+		}
+	}
+	if column, value := misfit(line); column != "" && (hasState(line) || headless().MatchString(line)) {
+		return t.File.Errorf(number, "there is no header of sacct's, and the row has the cells of a known layout, but %s cannot be its %s: "+
+			"mend that, use the file as sacct wrote it, or %s", textfile.Quote(value), column, exportAgain)
+	} else if hasState(line) {
+		return t.noHeader(number)
+	} else if t.asides++; t.asides > mostTitles {
+		return t.noHeader(1)
+	}
+	return nil
 }
 
 func (t *textReader) noteAssumed() {
@@ -161,7 +176,7 @@ func (t *textReader) flush() error {
 	for i, c := range l.columns {
 		t.cells.values[c.field] = strings.TrimSpace(values[i])
 	}
-	if l.delimiter == "" && !t.cells.isStep() {
+	if t.settleOrder(values); l.delimiter == "" && !t.cells.isStep() {
 		if err := t.dropCutValues(values); err != nil {
 			return err
 		}

@@ -4,7 +4,6 @@ package tools
 
 import (
 	"fmt"
-	"io"
 	"math"
 	"path/filepath"
 	"regexp"
@@ -15,6 +14,7 @@ import (
 
 	"dryrack.example/dryrack/experiments/calibrate/internal/evidence"
 	"dryrack.example/dryrack/experiments/calibrate/internal/samples"
+	"dryrack.example/dryrack/internal/lazy"
 	"dryrack.example/dryrack/internal/textfile"
 	"dryrack.example/dryrack/models"
 )
@@ -59,6 +59,8 @@ type output struct {
 	err    error
 }
 
+var colours = lazy.Regexp("\x1b\\[[0-9;]*m")
+
 // Read adds what a file says. It may also be our own samples.
 func Read(e *evidence.Evidence, path string) error {
 	const most = 64 << 20
@@ -67,13 +69,11 @@ func Read(e *evidence.Evidence, path string) error {
 		return err
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, most+1))
+	text, err := file.Whole(most)
 	if err != nil {
-		return file.Wrap(err)
-	} else if len(content) > most {
-		return file.Wrap(fmt.Errorf("it has over %d MiB of text, too much for a tool's output", most>>20))
+		return err
 	}
-	text := regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(string(content), "")
+	text = colours().ReplaceAllString(text, "")
 	if IsSamples(text) {
 		f, err := samples.Parse(text)
 		if err == nil {

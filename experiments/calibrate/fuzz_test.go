@@ -1,0 +1,43 @@
+package calibrate_test
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"dryrack.example/dryrack/experiments"
+	"dryrack.example/dryrack/experiments/calibrate"
+)
+
+// Whatever calibrate accepts, the simulator must be able to read what it makes of it.
+func FuzzToolOutput(f *testing.F) {
+	for _, path := range ownFiles(f) {
+		text, err := os.ReadFile(path)
+		require.NoError(f, err)
+		f.Add(text, filepath.Base(path) == "horovod.txt")
+	}
+	f.Add([]byte(`{"dryrack_samples":1,"gpus":[{"index":0,"memory_bytes":16106127360,"name":"Tesla T4"}],"series":[{"probe":"in","seconds":[1]}]}`), false)
+	saved, out := filepath.Join(f.TempDir(), "saved.txt"), filepath.Join(f.TempDir(), "mine.yaml")
+	f.Fuzz(func(t *testing.T, text []byte, asModel bool) {
+		require.NoError(t, os.WriteFile(saved, text, 0o600))
+		o := calibrate.Options{From: []string{saved}}
+		if asModel {
+			o.Name, o.GPUType = "net", "a100-sxm"
+		}
+		r, err := calibrate.Run(t.Context(), o)
+		if err != nil {
+			return
+		}
+		require.NoError(t, experiments.WriteJSON(io.Discard, r))
+		require.NoError(t, os.WriteFile(out, []byte(r.YAML), 0o600))
+		if asModel {
+			_, err = experiments.LoadModels(nil, out)
+		} else {
+			_, _, err = experiments.LoadCluster(out)
+		}
+		require.NoError(t, err, r.YAML)
+	})
+}
