@@ -69,15 +69,16 @@ func Parse(text string) (List, error) {
 }
 
 func parseTerm(kind Kind, job string) (Term, error) {
-	term := Term{Kind: kind, Job: strings.TrimSuffix(job, "_*")}
+	term := Term{Kind: kind, Job: job}
 	if id, delay, delayed := strings.Cut(term.Job, "+"); delayed && kind == After {
-		minutes, err := strconv.ParseUint(delay, 10, 24)
+		minutes, err := strconv.ParseUint(strings.TrimSpace(delay), 10, 24)
 		if err != nil {
 			return term, fmt.Errorf("has the delay %q: write whole minutes", delay)
 		}
 		term.Job, term.Delay = id, time.Duration(minutes)*time.Minute
 	}
-	if term.Job == "" {
+	// 12_* is every task of array 12, and so is 12.
+	if term.Job = strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(term.Job), "_*")); term.Job == "" || strings.HasSuffix(term.Job, "_*") {
 		return term, fmt.Errorf("has no job id after %s", kind)
 	}
 	return term, nil

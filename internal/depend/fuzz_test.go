@@ -10,7 +10,7 @@ import (
 
 // A converted trace holds the written form, so that must mean what was read.
 func FuzzDependencies(f *testing.F) {
-	for _, text := range []string{"afterok:12:13,singleton", "after:5+10?afternotok:7_*", "12", "aftercorr:3_1,afterburstbuffer:4"} {
+	for _, text := range []string{"afterok:12:13,singleton", "after:5+10?afternotok:7_*", "12", "after: 12_*+5", "aftercorr:3_1,afterburstbuffer:4"} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
