@@ -14,18 +14,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dryrack.example/dryrack/experiments"
+	"dryrack.example/dryrack/internal/fuzzing"
 	"dryrack.example/dryrack/policies"
 )
 
 // scratch returns what saves a text as one and the same file, which is cheaper than a folder for each input.
-func scratch(f *testing.F, name string) func(text string) string {
+func scratch(f *testing.F, name string) func(t testing.TB, text string) string {
 	path := filepath.Join(f.TempDir(), name)
-	return func(text string) string {
-		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-			panic(err) // f must not be used within a target
-		}
-		return path
-	}
+	return func(t testing.TB, text string) string { return fuzzing.Save(t, path, text) }
 }
 
 func example(f *testing.F, name string) string {
@@ -63,14 +59,23 @@ func checkRun(t *testing.T, s experiments.Scenario, out experiments.Output) (err
 const threeJobs = "job_id,submit,duration,gpus,account,time_limit\na,0,100,2,x,200\nb,1,50,4,y,60\nc,2,10,1,x,20\n"
 
 func FuzzPolicyParameters(f *testing.F) {
+	seeds := []string{
+		"slurm:bf_window=60,bf_resolution=1,bf_interval=30,sched_interval=60,bf_max_job_test=9,default_queue_depth=9,batch_sched_delay=3,defer",
+		"slurm:PriorityType=priority/multifactor,PriorityWeightAge=10,PriorityWeightFairshare=10,PriorityMaxAge=5,PriorityCalcPeriod=1,PriorityDecayHalfLife=1-0",
+		"tiresias:thresholds=50/300",
+	}
 	for _, entry := range fuzzable() {
 		for _, key := range entry.Keys {
-			f.Add(entry.Name+":"+key+"=2", "")
+			seeds = append(seeds, entry.Name+":"+key+"=2")
 		}
 	}
-	f.Add("slurm:bf_window=60,bf_resolution=1,defer,PriorityType=priority/multifactor,PriorityWeightAge=10,PriorityDecayHalfLife=1-0", "uniform:5")
-	f.Add("tiresias:thresholds=50/300", "factor:1.5")
-	trace := scratch(f, "trace")(threeJobs)
+	for _, seed := range fuzzing.Seeds(seeds...) {
+		f.Add(seed, "")
+	}
+	for _, seed := range fuzzing.Seeds("uniform:5", "factor:1.5", "rounded:3") {
+		f.Add("easy", seed)
+	}
+	trace := scratch(f, "trace")(f, threeJobs)
 	f.Fuzz(func(t *testing.T, policy, limits string) {
 		require.NoError(t, checkRun(t, experiments.Scenario{Trace: trace, Cluster: "2x2", Policy: policy, TimeLimits: limits}, experiments.Output{}))
 	})
@@ -94,7 +99,7 @@ func FuzzRunFlags(f *testing.F) {
 		{"x=2,y=2", func(s *scenario, text string) { s.Quotas = text }},
 		{"outages: [{nodes: n01, from: 5, for: 1m, repeat: daily, state: drain}]\nreservations: [{nodes: all, from: 1h, to: 2h}]", func(s *scenario, text string) { s.CalendarYAML = text }},
 	}
-	trace := scratch(f, "trace")(threeJobs)
+	trace := scratch(f, "trace")(f, threeJobs)
 	with := func(which int, text string) scenario {
 		s := scenario{Trace: trace, Cluster: "2x2", Policy: "easy"}
 		flags[which%len(flags)].set(&s, text)
@@ -104,7 +109,9 @@ func FuzzRunFlags(f *testing.F) {
 		e, err := experiments.Prepare(with(i, flag.seed), fuzzable())
 		require.NoError(f, err)
 		e.Close()
-		f.Add(uint8(i), flag.seed)
+		for _, seed := range fuzzing.Seeds(flag.seed) {
+			f.Add(uint8(i), seed)
+		}
 	}
 	f.Fuzz(func(t *testing.T, which uint8, text string) {
 		_ = checkRun(t, with(int(which), text), experiments.Output{})
@@ -112,12 +119,12 @@ func FuzzRunFlags(f *testing.F) {
 }
 
 func FuzzQuotaFiles(f *testing.F) {
-	for _, text := range []string{"x=2 # ours\ny=2\n", "Account;GPUs\nx;2\ny;2,0\n", "date,x,y,total\n2020-09-01,2,2,4\n2020-09-02,4,0,4\n"} {
+	for _, text := range fuzzing.Seeds("x=2 # ours\ny=2\n", "Account;GPUs\nx;2\ny;2,0\n", "date,x,y,total\n2020-09-01,2,2,4\n2020-09-02,4,0,4\n") {
 		f.Add(text)
 	}
-	trace, save := scratch(f, "trace")(threeJobs), scratch(f, "quotas")
+	trace, save := scratch(f, "trace")(f, threeJobs), scratch(f, "quotas")
 	f.Fuzz(func(t *testing.T, text string) {
-		s := experiments.Scenario{Trace: trace, Cluster: "3x2", Policy: "fcfs", Research: experiments.Research{QuotaFile: save(text)}}
+		s := experiments.Scenario{Trace: trace, Cluster: "3x2", Policy: "fcfs", Research: experiments.Research{QuotaFile: save(t, text)}}
 		require.NoError(t, checkRun(t, s, experiments.Output{}))
 	})
 }
@@ -125,7 +132,7 @@ func FuzzQuotaFiles(f *testing.F) {
 // FuzzRunFolder puts a text in place of one of a run's files, and asks why jobs waited.
 func FuzzRunFolder(f *testing.F) {
 	folder := f.TempDir()
-	e, err := experiments.Prepare(experiments.Scenario{Trace: scratch(f, "trace")(threeJobs), Cluster: "2x2", Effects: experiments.Effects{Models: "alexnet"}}, fuzzable())
+	e, err := experiments.Prepare(experiments.Scenario{Trace: scratch(f, "trace")(f, threeJobs), Cluster: "2x2", Effects: experiments.Effects{Models: "alexnet"}}, fuzzable())
 	require.NoError(f, err)
 	defer e.Close()
 	_, err = e.Run(f.Context(), experiments.Output{Folder: folder})
@@ -137,12 +144,15 @@ func FuzzRunFolder(f *testing.F) {
 		text, err := os.ReadFile(path)
 		require.NoError(f, err)
 		stored = append(stored, text)
-		f.Add(uint8(i), text)
+		seeds := fuzzing.Seeds(string(text))
+		for _, seed := range seeds[:min(len(seeds), 400)] { // the summary has thousands of numbers
+			f.Add(uint8(i), []byte(seed))
+		}
 	}
 	f.Fuzz(func(t *testing.T, which uint8, text []byte) {
 		i := int(which) % len(paths)
-		require.NoError(t, os.WriteFile(paths[i], text, 0o600))
-		defer func() { require.NoError(t, os.WriteFile(paths[i], stored[i], 0o600)) }()
+		fuzzing.Save(t, paths[i], string(text))
+		defer fuzzing.Save(t, paths[i], string(stored[i]))
 		if waiting, err := experiments.ExplainRun(folder); err == nil {
 			require.NoError(t, experiments.WriteJSON(io.Discard, waiting))
 		}

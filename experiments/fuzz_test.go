@@ -24,7 +24,7 @@ func FuzzTraceAndCluster(f *testing.F) {
 	save, table, folder := scratch(f, "trace"), fuzzable(), f.TempDir()
 	f.Fuzz(func(t *testing.T, trace, cluster string, choice uint8) {
 		require.NoError(t, checkRun(t, experiments.Scenario{
-			Trace: save(trace), Cluster: "fuzzed", ClusterYAML: cluster + "\n",
+			Trace: save(t, trace), Cluster: "fuzzed", ClusterYAML: cluster + "\n",
 			Policy: table[int(choice)%len(table)].Name, Placement: policies.Placements()[choice%3],
 		}, experiments.Output{Folder: folder}))
 	})
@@ -41,7 +41,7 @@ func FuzzScenario(f *testing.F) {
 	}
 	save := scratch(f, "s.yaml")
 	f.Fuzz(func(t *testing.T, text string) {
-		if s, err := experiments.LoadScenario(save(text)); err == nil {
+		if s, err := experiments.LoadScenario(save(t, text)); err == nil {
 			require.NoError(t, errors.Join(s.Check(), s.Generate.Check()))
 		}
 	})

@@ -10,16 +10,21 @@ import (
 
 	"dryrack.example/dryrack/experiments"
 	"dryrack.example/dryrack/experiments/balance"
+	"dryrack.example/dryrack/internal/fuzzing"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/models/perf"
 )
 
 func FuzzModelFiles(f *testing.F) {
-	f.Add(example(f, "models.yaml"))
-	f.Add("models: {m: {parameters: 25M, forward: 8GFLOP, activations: 1MB, batch: 4, precision: mixed, data: {samples: 9, sample_size: 1kB, decode: 2}}}")
+	for _, seed := range fuzzing.Seeds(
+		example(f, "models.yaml"),
+		"models: {m: {parameters: 25M, forward: 8GFLOP, activations: 1MB, batch: 4, precision: mixed, data: {samples: 9, sample_size: 1kB, decode: 2}}}",
+	) {
+		f.Add(seed)
+	}
 	save, cluster := scratch(f, "models.yaml"), models.Grid(2, 2)
 	f.Fuzz(func(t *testing.T, text string) {
-		catalog, err := experiments.LoadModels(cluster, save(text))
+		catalog, err := experiments.LoadModels(cluster, save(t, text))
 		if err != nil {
 			return
 		}
@@ -36,11 +41,15 @@ func FuzzModelFiles(f *testing.F) {
 
 // FuzzTrainingTables fits a table of runs, and predicts the same.
 func FuzzTrainingTables(f *testing.F) {
-	f.Add(example(f, "runs.csv"))
-	f.Add("gpu;model;batch_per_gpu;gpus;nodes;images_per_s;sync;note\nK80;net;32;4;2;1.234,5;ps;2 parameter servers\n")
+	for _, seed := range fuzzing.Seeds(
+		example(f, "runs.csv"),
+		"gpu;model;batch_per_gpu;gpus;nodes;images_per_s;sync;note\nK80;net;32;4;2;1.234,5;ps;2 parameter servers\n",
+	) {
+		f.Add(seed)
+	}
 	save := scratch(f, "runs.csv")
 	f.Fuzz(func(t *testing.T, text string) {
-		path := save(text)
+		path := save(t, text)
 		p, err := experiments.PredictFit(path, path, "", perf.Builtin())
 		if err != nil {
 			return
@@ -53,13 +62,17 @@ func FuzzTrainingTables(f *testing.F) {
 }
 
 func FuzzTaskFiles(f *testing.F) {
-	f.Add("iterations: 2\ninput: 8MiB\nflops_per_byte: 200\nkernels: 2\nintermediate: 0.5\ncarried: 1\nstate: 1MiB\nskew: 0.3\nreceived_by: n01\nrecord: 1MiB\n")
-	f.Add("iterations: 1\nflops_per_byte: 4\ntasks:\n- {name: a, input: 1MB, arrival: 1s, count: 2, every: 2s}\n- {input: 3kB, host_memory: pageable, multiprocessors: 4}\n")
+	for _, seed := range fuzzing.Seeds(
+		"iterations: 2\ninput: 8MiB\nflops_per_byte: 200\nkernels: 2\nintermediate: 0.5\ncarried: 1\nstate: 1MiB\nskew: 0.3\nreceived_by: n01\nrecord: 1MiB\n",
+		"iterations: 1\nflops_per_byte: 4\ntasks:\n- {name: a, input: 1MB, arrival: 1s, count: 2, every: 2s}\n- {input: 3kB, host_memory: pageable, multiprocessors: 4}\n",
+	) {
+		f.Add(seed)
+	}
 	save, cluster := scratch(f, "task.yaml"), models.Grid(2, 2)
 	f.Fuzz(func(t *testing.T, text string) {
 		ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 		defer cancel()
-		r, err := balance.Run(ctx, save(text), balance.Setup{Cluster: cluster})
+		r, err := balance.Run(ctx, save(t, text), balance.Setup{Cluster: cluster})
 		if err != nil {
 			require.NotContains(t, err.Error(), "runtime error")
 			return

@@ -5,12 +5,15 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"dryrack.example/dryrack/experiments/internal/clusterfile"
 	"dryrack.example/dryrack/experiments/internal/profiled"
 	"dryrack.example/dryrack/experiments/internal/quota"
+	"dryrack.example/dryrack/internal/dates"
 	"dryrack.example/dryrack/internal/quantity"
+	"dryrack.example/dryrack/internal/table"
 	"dryrack.example/dryrack/models/profile"
 	"dryrack.example/dryrack/sim"
 )
@@ -120,7 +123,10 @@ func (e *Experiment) readQuotaFile() (_ []quota.Quota, err error) {
 	} else if e.Clock().Dated {
 		day, why = time.Unix(e.epoch, int64(e.first/2+e.last/2)), "the nearest to the middle of the trace"
 	}
-	file, err := quota.Read(s.QuotaFile, day)
+	file, err := quota.Read(s.QuotaFile, day, table.Style{
+		Decimal: map[string]byte{"point": '.', "comma": ','}[strings.ToLower(s.Decimal)],
+		Dates:   dates.Parser{Order: map[string]dates.Order{"dmy": dates.DayFirst, "mdy": dates.MonthFirst}[strings.ToLower(s.DateOrder)]},
+	})
 	switch {
 	case err != nil:
 		return nil, s.located("quota_file", s.QuotaFile, err)

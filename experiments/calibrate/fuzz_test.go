@@ -10,6 +10,7 @@ import (
 
 	"dryrack.example/dryrack/experiments"
 	"dryrack.example/dryrack/experiments/calibrate"
+	"dryrack.example/dryrack/internal/fuzzing"
 )
 
 // Whatever calibrate accepts, the simulator must be able to read what it makes of it.
@@ -17,12 +18,14 @@ func FuzzToolOutput(f *testing.F) {
 	for _, path := range ownFiles(f) {
 		text, err := os.ReadFile(path)
 		require.NoError(f, err)
-		f.Add(text, filepath.Base(path) == "horovod.txt")
+		for _, seed := range fuzzing.Seeds(string(text)) {
+			f.Add([]byte(seed), filepath.Base(path) == "horovod.txt")
+		}
 	}
 	f.Add([]byte(`{"dryrack_samples":1,"gpus":[{"index":0,"memory_bytes":16106127360,"name":"Tesla T4"}],"series":[{"probe":"in","seconds":[1]}]}`), false)
 	saved, out := filepath.Join(f.TempDir(), "saved.txt"), filepath.Join(f.TempDir(), "mine.yaml")
 	f.Fuzz(func(t *testing.T, text []byte, asModel bool) {
-		require.NoError(t, os.WriteFile(saved, text, 0o600))
+		fuzzing.Save(t, saved, string(text))
 		o := calibrate.Options{From: []string{saved}}
 		if asModel {
 			o.Name, o.GPUType = "net", "a100-sxm"
@@ -32,7 +35,7 @@ func FuzzToolOutput(f *testing.F) {
 			return
 		}
 		require.NoError(t, experiments.WriteJSON(io.Discard, r))
-		require.NoError(t, os.WriteFile(out, []byte(r.YAML), 0o600))
+		fuzzing.Save(t, out, r.YAML)
 		if asModel {
 			_, err = experiments.LoadModels(nil, out)
 		} else {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"dryrack.example/dryrack/internal/fuzzing"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/policies/place"
 	"dryrack.example/dryrack/sim"
@@ -46,14 +47,14 @@ func (s *scripted) Schedule(c *sim.Cluster) {
 // Any requests end the run with an error that is no crash, or start jobs only once submitted and at a size that they allow.
 func FuzzRequests(f *testing.F) {
 	const started = `{"do":"start","job":1}` + "\n" + `{"do":"wake","at_ns":90000000000}` + "\n" + `{"do":"done","turn":1}` + "\n"
-	for _, line := range []string{
+	for _, line := range fuzzing.Seeds(
 		`{"do":"look","job":0}`, `{"do":"resize","job":1,"gpus":16}`, `{"do":"earliest","job":0}`, `{"do":"try_start","job":0}`,
 		`{"do":"place","job":0,"views":[{"at_ns":2000000000000}]}`, `{"do":"beside","job":0,"other":1,"at_ns":2000000000000}`,
 		`{"do":"room","job":0,"views":[{"without":[1]}]}`, `{"do":"free","views":[{"taken":[{"node":1,"milli_gpus":500,"slot":1}]}]}`,
 		`{"do":"speed","job":1,"shares":[{"node":0,"milli_gpus":4000}]}`, `{"do":"preempt","job":1}`, `{"do":"requeue","job":1}`, `{"do":"kill","job":1}`,
 		`{"do":"start","job":0,"shares":[{"node":1,"milli_gpus":8000,"milli_cpus":1000,"memory_bytes":1}]}`, `{"do":"start","job":0,"nodes":[1]}`,
 		`{"do":"reserve","job":0,"at_ns":99000000000}`, `{"do":"wait","job":0,"reason":"Priority"}`, `{"do":"reject","job":0,"text":"no"}`,
-	} {
+	) {
 		f.Add(started + line)
 	}
 	f.Fuzz(func(t *testing.T, script string) {

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"dryrack.example/dryrack/internal/dates"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/table"
 	"dryrack.example/dryrack/internal/textfile"
@@ -66,7 +65,7 @@ type File struct {
 
 // Read reads lines of ACCOUNT=GPUS, a table with the columns account and gpus, or Helios's table with a column
 // date and one for each account. Of the last it takes the latest row that is not after day, or else the earliest.
-func Read(path string, day time.Time) (file File, err error) {
+func Read(path string, day time.Time, style table.Style) (file File, err error) {
 	f, err := textfile.Open(path)
 	if err != nil {
 		return file, err
@@ -78,7 +77,7 @@ func Read(path string, day time.Time) (file File, err error) {
 	}
 	read := func() error { return file.readLines(f) }
 	for h := range table.Headers(head) {
-		open := func() *table.Table { return table.Open(f, h, table.Style{Dates: dates.Parser{Zone: time.UTC}}) }
+		open := func() *table.Table { return table.Open(f, h, style) }
 		if h.Has("account", "gpus") {
 			read = func() error { return file.readPairs(open()) }
 			break

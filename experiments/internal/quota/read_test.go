@@ -8,13 +8,15 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"dryrack.example/dryrack/internal/table"
 )
 
 func TestTablesAsSpreadsheetsSaveThem(t *testing.T) {
 	read := func(text string) (File, error) {
 		path := filepath.Join(t.TempDir(), "quotas")
 		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
-		return Read(path, time.Time{})
+		return Read(path, time.Time{}, table.Style{})
 	}
 	for _, text := range []string{"account,gpus\nx,\"1,024\"\n", "Account;GPUs\nx;1\u00a0024\n", "date;x;total\n13.09.2020;1.024,0;1024\n"} {
 		file, err := read(text)

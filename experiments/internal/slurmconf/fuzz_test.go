@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"dryrack.example/dryrack/internal/fuzzing"
 	"dryrack.example/dryrack/internal/hostlist"
 	"dryrack.example/dryrack/models"
 )
@@ -55,15 +56,13 @@ func checkAccounts(t *testing.T, site *models.Site) {
 	}
 }
 
-func save(t *testing.T, path, text string) {
-	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
-}
-
 // FuzzSiteFiles puts a text in place of one of a site's files.
 func FuzzSiteFiles(f *testing.F) {
 	names := []string{"slurm.conf", dumpFile, qosFile, "topology.conf", "gres.conf"}
 	for i, name := range names {
-		f.Add(text(f, "lab/"+name), uint8(i))
+		for _, seed := range fuzzing.Seeds(text(f, "lab/"+name)) {
+			f.Add(seed, uint8(i))
+		}
 	}
 	f.Add(text(f, "scontrol/partition.txt"), uint8(0))
 	f.Add("SLURM_VERSION = 22.05.8\nPriorityCalcPeriod = 00:05:00\nNodeName=n Arch=x\n CPUAlloc=0 CPUTot=2 RealMemory=5 State=DOWN Partitions=p\n", uint8(0))
@@ -76,18 +75,18 @@ func FuzzSiteFiles(f *testing.F) {
 			t.Skip("it could read files outside the test's folder")
 		}
 		path := filepath.Join(dir, names[int(which)%len(names)])
-		save(t, main, smallSite)
-		save(t, path, input)
+		fuzzing.Save(t, main, smallSite)
+		fuzzing.Save(t, path, input)
 		defer os.Remove(path) //nolint:errcheck // it was just written
 		checkSite(t, main)
 	})
 }
 
 func FuzzOverrides(f *testing.F) {
-	for _, set := range []string{
+	for _, set := range fuzzing.Seeds(
 		"NodeName=z[10-11] CPUs=2", "NodeName=g[1-4] Gres=gpu:4", "PartitionName=p Nodes-=c1 MaxTime=2-0", "User=u Account=a MaxWall=5 Fairshare=parent",
 		"QOS=high Priority=5 GrpTRES=gres/gpu=4,mem=1T Flags+=NoReserve", "bf_window=60,defer", "DownNodes=c[1-2]", "version=24.11 DefMemPerCPU=100",
-	} {
+	) {
 		f.Add(set, "PartitionName=q Nodes=g1 Default=YES")
 	}
 	path := write(f, smallSite+"-- topology.conf --\nSwitchName=s Nodes=c[1-4],g[1-2]\n")
@@ -99,11 +98,13 @@ func FuzzHistory(f *testing.F) {
 	seeds, err := os.ReadDir("testdata/history")
 	require.NoError(f, err)
 	for _, seed := range seeds {
-		f.Add(text(f, "history/"+seed.Name()))
+		for _, seed := range fuzzing.Seeds(text(f, "history/"+seed.Name())) {
+			f.Add(seed)
+		}
 	}
 	path := filepath.Join(f.TempDir(), "listing")
 	f.Fuzz(func(t *testing.T, input string) {
-		save(t, path, input)
+		fuzzing.Save(t, path, input)
 		c := &models.Cluster{Nodes: []models.Node{{Name: "c3"}, {Name: "g2"}}, Site: &models.Site{}}
 		if _, _, err := ReadShares(path, c.Site); err == nil {
 			checkAccounts(t, c.Site)

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dryrack.example/dryrack/experiments/calibrate/internal/evidence"
+	"dryrack.example/dryrack/internal/fuzzing"
 )
 
 // FuzzTools stops short of a cluster, and so is many times as quick as calibrate's own target.
@@ -24,7 +25,7 @@ func FuzzTools(f *testing.F) {
 	}
 	path := filepath.Join(f.TempDir(), "saved.txt")
 	f.Fuzz(func(t *testing.T, text []byte) {
-		require.NoError(t, os.WriteFile(path, text, 0o600))
+		fuzzing.Save(t, path, string(text))
 		e := &evidence.Evidence{}
 		if err := Read(e, path); err != nil {
 			require.ErrorContains(t, err, path)
