@@ -87,7 +87,7 @@ func (t *Trace) takeTotals() {
 	info.Jobs, info.ReplayableJobs, info.JobsWithoutLimit, info.JobsOverLimit = sum.Jobs, sum.ReplayableJobs, sum.JobsWithoutLimit, sum.JobsOverLimit
 	info.GPUSeconds, info.ProcessorSeconds, info.LongestRunSeconds = sum.GPUSeconds, sum.ProcessorSeconds, sum.LongestRunSeconds
 	info.LargestJobGPUs, info.LargestJobProcessors = sum.LargestJobGPUs, sum.LargestJobProcessors
-	info.GPUsRequested, info.Steps = models.GPUs(sum.gpus).Float(), sum.Steps
+	info.GPUsRequested, info.Steps, info.Trains = models.GPUs(sum.gpus).Float(), sum.Steps, sum.Trains
 	info.FirstSubmitSeconds, info.LastSubmitSeconds = t.first.Seconds(), t.last.Seconds()
 	if info.RecordedMeanWait = nil; sum.waits > 0 {
 		info.RecordedMeanWait = new(sum.waited / sum.waits)
