@@ -99,6 +99,11 @@ func (a *app) root() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(hintFlag)
+	const onOrOff = "[=true|false]" // which pflag puts after every switch
+	cobra.AddTemplateFunc("plain", func(usage string) string {
+		return strings.ReplaceAll(usage, onOrOff, strings.Repeat(" ", len(onOrOff)))
+	})
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), "FlagUsages |", "FlagUsages | plain |"))
 	root.AddCommand(a.runCommand(), a.validateCommand(), a.forecastCommand(), a.explainCommand())
 	root.AddCommand(slices.Concat(a.decisionCommands(), a.reportCommands(), a.newCommands())...)
 	root.AddCommand(a.calibrateCommand())
