@@ -15,7 +15,9 @@ func (e *Experiment) aboutEffects(found *results.Effects) (list statements) {
 	s, w := e.effects, &e.work
 	trains := s != nil && len(w.models) > 0 && s.Modelled.Has(effects.Network|effects.Storage)
 	depends := s != nil && (w.modelled() && s.Modelled.Has(effects.Network|effects.Storage) || s.Balancer != nil || s.Plain.Has(effects.Sharing))
-	list.add(!depends, "A job's run time does not depend on its GPUs, its nodes or its neighbours.")
+	list.add(!depends && !w.elastic, "A job's run time does not depend on its GPUs, its nodes or its neighbours.")
+	list.add(!depends && w.elastic, "A job's run time does not depend on its type of GPU, its nodes or its neighbours.")
+	list.add(w.elastic && (!depends || w.unmodelledElastic), "An elastic job whose speed no model sets is assumed to speed up in proportion to its GPUs, if a policy resizes it.")
 	if s == nil {
 		return list
 	}
@@ -46,6 +48,8 @@ func (e *Experiment) aboutEffects(found *results.Effects) (list statements) {
 	list.add(s.Modelled.Has(effects.Launch) && (trains || !w.profiled), "Jobs are launched as %s, at the cluster's costs, which are assumed in every preset.", s.Job.Launch)
 	list.add(found.ByCause["shared_gpu"] > 0, "Jobs on one GPU slow each other by a factor fitted to Gavel's measurements, in assumed proportion to their shares.")
 	list.add(s.RestartCost > 0, "A job that is resumed or resized makes no progress for %s.", quantity.Roughly(s.RestartCost.Seconds()))
+	list.add(found.ByCause["restart"] > 0 && s.Modelled.Has(effects.Launch) && (trains || !w.profiled), "A job that starts again pays for its launch again, unless Slurm only suspended it.")
+	list.add(found.ByCause["restart"] > 0 && trains && s.Modelled.Has(effects.Storage), "A job with a model that starts again reads its checkpoint and its data again.")
 	f, usual, saves := s.Failures, effects.DefaultFailures(), "keeps no checkpoint"
 	if s.Checkpoint > 0 {
 		saves = "saves a checkpoint for every " + quantity.Roughly(s.Checkpoint.Seconds()) + " of work"

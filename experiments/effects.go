@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -90,8 +91,10 @@ type workload struct {
 	// models lists those of package perf that jobs name or are given.
 	models          []string
 	profiled, tasks bool
-	mix             *effects.Mix
-	given           *effects.Tasks
+	// elastic says that some job can be resized, and unmodelledElastic that one of those has no model.
+	elastic, unmodelledElastic bool
+	mix                        *effects.Mix
+	given                      *effects.Tasks
 }
 
 func (w *workload) modelled() bool { return len(w.models) > 0 || w.profiled || w.tasks }
@@ -145,9 +148,17 @@ func (e *Experiment) readWorkload(s *effects.Settings) (err error) {
 	}
 	if x.Models != "" && !strings.EqualFold(x.Models, "none") {
 		if w.mix, err = effects.ParseMix(x.Models, s.Catalog); err != nil {
+			if ending := filepath.Ext(x.Models); ending == ".yaml" || ending == ".yml" {
+				err = fmt.Errorf("--models takes names: pass %s as --model-file, and list its models in --models", x.Models)
+			}
 			return e.Scenario.located("models", x.Models, err)
 		}
 		w.models, e.amendments = slices.Clone(w.mix.Names()), append(e.amendments, func(j *models.Job) { w.mix.Give(j, seed) })
+	}
+	if w.mix != nil && w.given != nil && w.given.Share == 1 {
+		e.notef("--models is ignored, as --tasks takes every job that has no model: --tasks share=50%% leaves half to it.")
+		w.mix, w.models = nil, nil
+		e.amendments = e.amendments[:len(e.amendments)-1]
 	}
 	for _, name := range w.models {
 		if _, refusal := s.GPUTypesFor(&models.Job{Training: &models.Training{Model: name}}); refusal != "" {
@@ -187,6 +198,9 @@ func (e *Experiment) scanModels(catalog perf.Catalog) error {
 			w.mix.Give(j, 0)
 		}
 		t := j.Training
+		if t.Elastic() {
+			w.elastic, w.unmodelledElastic = true, w.unmodelledElastic || t.Model == "" && (w.mix == nil || w.mix.Names() == nil)
+		}
 		if w.tasks = w.tasks || t != nil && t.Model == "" && t.Input > 0; t == nil || seen[t.Model] {
 			continue
 		}
@@ -296,6 +310,8 @@ func (e *Experiment) noteUnused(s *effects.Settings) {
 	notes, trains := statements(e.Notes), len(w.models) > 0 && s.Modelled.Has(effects.Network|effects.Storage)
 	notes.add(s.Plain.Has(effects.Network|effects.Storage) && !w.modelled(),
 		"No job names a model or a data set, so the network and the storage slow none: --models mixed gives them models.")
+	notes.add(w.profiled && !s.Modelled.Has(effects.Network|effects.Storage),
+		"The jobs' speed profiles are not used, as neither the network nor the storage effect is on: every type of GPU is equally fast.")
 	notes.add(x.Balancer != "" && !w.tasks, "--balancer is ignored, as no job is an iterative task: --tasks default makes them so.")
 	notes.add(x.Models != "" && len(w.models) == 0 && w.mix != nil, "--models labels found no label that names a known model.")
 	for _, unused := range []struct {

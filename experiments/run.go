@@ -91,6 +91,9 @@ func (e *Experiment) summariseInto(ctx context.Context, jobs *feed.Source, folde
 		}
 	}
 	collector := measure.New(e.Cluster, e.Jobs, measure.Window{First: e.first, Last: e.last, Since: e.since, Warm: e.warm})
+	if paced != nil {
+		collector.Undisturbed = paced.Undisturbed
+	}
 	var seen oddities
 	observer := sim.Observer{NodeChanged: collector.NodeChanged(), Done: func(o *sim.Outcome) error {
 		collector.Add(o)

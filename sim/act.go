@@ -127,6 +127,20 @@ func (c *Cluster) Preempt(j *Job) {
 	c.enqueue(j)
 }
 
+// Suspend is Preempt for a job that stays in memory. If it next starts on the same allocation,
+// it goes on where it was, with no restart. It has saved no checkpoint.
+func (c *Cluster) Suspend(j *Job) {
+	c.mustBe(j, Running, "suspended")
+	frozen := c.freeze(j)
+	if !c.interrupt(j) {
+		return
+	}
+	if frozen != nil {
+		c.paceOf(j).frozen = frozen
+	}
+	c.enqueue(j)
+}
+
 // startOver makes the stopped job j forget its progress.
 func (c *Cluster) startOver(j *Job) {
 	if c.pacing.on || j.pace != nil {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/bits"
 	"slices"
+	"strings"
 
 	"dryrack.example/dryrack/internal/bitset"
 	"dryrack.example/dryrack/internal/quantity"
@@ -118,6 +119,9 @@ func (a *admission) shape(d *Demand) (refusal string) {
 	}
 	if n := d.asked.NodeNeeds; n.Constraint+n.Only+n.Exclude != "" {
 		where += ", within the job's constraints,"
+	}
+	if d.request.GPUType != "" && want.GPUs > 0 {
+		where = strings.TrimSuffix(where, ",") + ", counting only GPUs of type " + d.request.GPUType + ","
 	}
 	if has := a.empty.within(d); !has.Covers(want) {
 		need, have := shortage(want, has)

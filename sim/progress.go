@@ -2,6 +2,7 @@ package sim
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"dryrack.example/dryrack/models"
@@ -19,6 +20,7 @@ type pace struct {
 	failed   bool
 	setbacks int
 	futile   int // preemptions since it last got anything done
+	frozen   *frozen
 
 	// The rest holds while the job runs.
 	legs []Leg
@@ -38,6 +40,26 @@ type pace struct {
 	stirred  bool
 }
 
+// frozen is where a suspended job was, and the legs that it had still to go.
+type frozen struct {
+	on   Allocation
+	legs []Leg
+}
+
+// freeze returns that for the running job j, or nil in a plain replay.
+func (c *Cluster) freeze(j *Job) *frozen {
+	if !c.pacing.on && j.pace == nil {
+		return nil
+	}
+	f := &frozen{slices.Clone(j.allocation), []Leg{{Rate: linear(j.spec, j.allocation)}}}
+	if p := j.pace; p != nil && p.running() {
+		p.settle(c.now)
+		f.legs = slices.Clone(p.legs[p.leg:])
+		f.legs[0].Time = time.Duration(min(max(p.left, 0), 1<<62))
+	}
+	return f
+}
+
 // paceOf returns j's pace, and gives it one if it has so far run as recorded.
 func (c *Cluster) paceOf(j *Job) *pace {
 	if j.pace != nil {
@@ -54,9 +76,15 @@ func (c *Cluster) paceOf(j *Job) *pace {
 	return p
 }
 
-// beginLegs sets j, which is starting, on its way. It reports false for a job that will simply run for its recorded time.
-func (c *Cluster) beginLegs(j *Job) bool {
-	config, legs := &c.config.Pace, c.pacing.legs[:0]
+// legsOf appends the legs of j, which is starting.
+func (c *Cluster) legsOf(legs []Leg, j *Job) []Leg {
+	if p := j.pace; p != nil && p.frozen != nil {
+		f := p.frozen
+		if p.frozen = nil; slices.Equal(f.on, j.allocation) {
+			return append(legs, f.legs...)
+		}
+	}
+	config := &c.config.Pace
 	cost := config.RestartCost
 	if j.pace != nil && j.pace.failed {
 		cost = config.Recovery
@@ -71,6 +99,12 @@ func (c *Cluster) beginLegs(j *Job) bool {
 	if len(legs) == before {
 		legs = append(legs, Leg{Rate: linear(j.spec, j.allocation)})
 	}
+	return legs
+}
+
+// beginLegs sets j, which is starting, on its way. It reports false for a job that will simply run for its recorded time.
+func (c *Cluster) beginLegs(j *Job) bool {
+	config, legs := &c.config.Pace, c.legsOf(c.pacing.legs[:0], j)
 	c.pacing.legs = legs
 	c.caches.read(j)
 	sharesGPU := config.Crowding != nil && j.spec.GPUs.Fraction() != 0

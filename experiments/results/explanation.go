@@ -43,6 +43,8 @@ type Explanation struct {
 	Spent    []Spent `json:"spent"`
 	Recorded Figure  `json:"recorded_s"`
 	Model    string  `json:"model"`
+	// Kind says which: "model", "profile" or "task". It is empty if neither set the job's speed.
+	Kind string `json:"kind"`
 
 	Notes []string `json:"notes"`
 	Clock Clock    `json:"-"`

@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"dryrack.example/dryrack/internal/quantity"
+	"dryrack.example/dryrack/models/profile"
 	"dryrack.example/dryrack/policies/internal/param"
 	"dryrack.example/dryrack/sim"
 )
@@ -52,7 +53,10 @@ func QSSF(parameters map[string]string) (sim.Policy, error) {
 func groups(e *entry) [levels]group {
 	name, user := e.Job.Options().Name, e.Job.User()
 	if t := e.Job.Training(); name == "" && t != nil {
-		name = t.Model + t.Label
+		// Any other model may have been drawn at random, and then says nothing of the run time.
+		if name = t.Label; profile.Known(t.Model) {
+			name = t.Model + t.Label
+		}
 	}
 	name = strings.Map(func(r rune) rune {
 		if unicode.IsDigit(r) {

@@ -171,7 +171,7 @@ func (s *state) evict(r *runner, now seconds) {
 	s.stop(r, now)
 	switch o := t.job.Options(); {
 	case r.mode == models.PreemptSuspend:
-		s.c.Preempt(t.job)
+		s.c.Suspend(t.job)
 	case r.mode == models.PreemptCancel || o.NoRequeue || o.Interactive:
 		s.c.Kill(t.job)
 	default:

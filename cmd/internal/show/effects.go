@@ -63,6 +63,9 @@ func slowed(x *results.Explanation) (lines []string) {
 		"storage": "reading and writing", "shared_network": "sharing links with other jobs", "shared_storage": "sharing the storage with other jobs, or waiting out its faults",
 		"shared_gpu": "sharing its GPU", "launch": "its launch", "restart": "restarting", "lost": "work that it had to do again",
 	}
+	if x.Kind == "task" {
+		words["input"], words["storage"] = "waiting for copies and for its other GPUs", "reading its data set"
+	}
 	var parts, extras []string
 	for _, s := range x.Spent {
 		if s.Seconds >= x.Run/1000 {
@@ -81,10 +84,21 @@ func slowed(x *results.Explanation) (lines []string) {
 	}
 	if math.Abs(float64(best-x.Recorded)) > 1 {
 		line += fmt.Sprintf(" on another cluster. Here %s would take %s on its best placement with nothing else running", x.Model, span(best))
-	} else if x.Model != "" {
-		line += ", taken as that of " + x.Model + " on its best placement with nothing else running"
+	} else if basis, known := map[string]string{
+		"model":   ", taken as that of " + x.Model + " on its best placement with nothing else running",
+		"profile": ", that of the profile " + x.Model + " on its paper's GPUs at the size that the job asked for",
+		"task":    ", taken as that of an even split on its best placement, with " + cmp.Or(x.Model, "its data") + " cached",
+	}[x.Kind]; known {
+		line += basis
 	}
-	if len(extras) > 0 {
+	if gain := best - x.Run; x.State == "COMPLETED" && gain >= max(x.Run/1000, 0.5) {
+		line += ". It ended " + span(gain) + " sooner, through " + cmp.Or(map[string]string{
+			"profile": "more or faster GPUs, or a better batch", "task": "its balancer or more GPUs",
+		}[x.Kind], "more GPUs")
+	}
+	if len(extras) > 0 && x.State == "COMPLETED" && x.Run < best {
+		line += ". On the way it lost " + strings.Join(extras, "; ")
+	} else if len(extras) > 0 {
 		line += ". Beyond that it lost " + strings.Join(extras, "; ")
 	}
 	return []string{line + ".", "Its time went to: " + strings.Join(parts, ", ") + "."}

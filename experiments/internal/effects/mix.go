@@ -46,7 +46,7 @@ func ParseMix(text string, catalog perf.Catalog) (*Mix, error) {
 		name, weight, weighted := strings.Cut(strings.Replace(item, ":", "=", 1), "=")
 		model, err := catalog.Find(strings.TrimSpace(name))
 		if err != nil {
-			return nil, fmt.Errorf("%w; or a mix: mixed, images, transformers, labels", err)
+			return nil, fmt.Errorf("%w; or, by itself, a mix: mixed, images, transformers, labels", err)
 		}
 		w := 1.0
 		if weighted {

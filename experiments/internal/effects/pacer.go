@@ -46,6 +46,9 @@ const (
 	iterative
 )
 
+// String is the kind's name in effects.csv.
+func (k kind) String() string { return [...]string{"", "profile", "model", "task"}[k] }
+
 func (p *pacer) kindOf(j *models.Job) kind {
 	switch t := j.Training; {
 	case t == nil || j.GPUs == 0:
@@ -85,6 +88,10 @@ func (p *pacer) Legs(legs []sim.Leg, s *sim.Stint) []sim.Leg {
 	if on.Has(Launch) {
 		legs, slowdown = p.launch(legs, s, on)
 	}
+	var startUp time.Duration
+	for _, leg := range legs[from:] {
+		startUp += leg.Time
+	}
 	switch kind {
 	case trained:
 		legs = p.train(legs, s, slowdown)
@@ -95,6 +102,9 @@ func (p *pacer) Legs(legs []sim.Leg, s *sim.Stint) []sim.Leg {
 		leg := sim.Leg{Rate: s.Linear() / slowdown, Split: sim.NewCosts()}
 		leg.Split[sim.Computing], leg.Split[sim.Launch] = 1/slowdown, 1-1/slowdown
 		legs = append(legs, leg)
+	}
+	if !s.Resumed && (startUp > 0 || slowdown != 1) {
+		p.expectLaunch(s.Job, kind, startUp, slowdown)
 	}
 	return legs
 }
@@ -152,6 +162,20 @@ func span(seconds float64) time.Duration {
 type expectation struct {
 	seconds sim.Costs
 	work    float64
+	// launch is what the launch mode would add there.
+	launch float64
+}
+
+func (p *pacer) expectLaunch(j *models.Job, k kind, startUp time.Duration, slowdown float64) {
+	if p.best[j] == nil {
+		p.expect(j, math.Inf(1), 1, p.only[sim.Computing])
+	}
+	x := p.best[j]
+	slowed := sum(x.seconds)
+	if k == trained {
+		slowed = x.seconds[sim.Computing]
+	}
+	x.launch = startUp.Seconds() + (slowdown-1)*slowed
 }
 
 // expect books a stretch of the job on its best placement, at that rate and as far as the job lasts.

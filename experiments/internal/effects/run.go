@@ -3,6 +3,7 @@ package effects
 import (
 	"context"
 	"io"
+	"math"
 	"time"
 
 	"dryrack.example/dryrack/experiments/results"
@@ -50,7 +51,7 @@ func (r *Run) Record(create func(name string) (io.Writer, error)) error {
 	for _, cause := range bestCauses() {
 		header = append(header, "best_"+cause.String())
 	}
-	if r.jobs = csvout.New(to, header...); !(r.Modelled | r.Plain).Has(Network | Storage) {
+	if r.jobs = csvout.New(to, append(header, "kind")...); !(r.Modelled | r.Plain).Has(Network | Storage) {
 		return nil
 	}
 	to, err = create(LoadsFile)
@@ -91,6 +92,7 @@ func (r *Run) Join(config *sim.Config) {
 	}
 	done := config.Observer.Done
 	config.Observer.Done = func(o *sim.Outcome) error {
+		defer delete(r.best, o.Job)
 		if r.add(o); r.err != nil || done == nil {
 			return r.err
 		}
@@ -98,9 +100,25 @@ func (r *Run) Join(config *sim.Config) {
 	}
 }
 
+// Undisturbed returns the seconds that o's job, which has Costs, would have run alone on its best placement here.
+// It holds during the call of Observer.Done.
+func (r *Run) Undisturbed(o *sim.Outcome) float64 {
+	const rounding = 0.005 // each leg ends on a millisecond
+	work := o.Job.Duration.Seconds()
+	for i := 0; o.Job.Fate != nil && i < len(o.Job.Fate.Earlier); i++ {
+		work += o.Job.Fate.Earlier[i].Duration.Seconds()
+	}
+	alone := work
+	if best := r.best[o.Job]; best != nil && best.work > 0 {
+		alone = work*sum(best.seconds)/best.work + best.launch
+	}
+	if ran := sum(o.Costs); math.Abs(ran-alone) < rounding {
+		return ran
+	}
+	return alone
+}
+
 func (r *Run) add(o *sim.Outcome) {
-	best := r.best[o.Job]
-	delete(r.best, o.Job)
 	var held, counted float64
 	for _, p := range o.Periods {
 		gpus := p.Allocation.GPUs().Float()
@@ -120,7 +138,7 @@ func (r *Run) add(o *sim.Outcome) {
 		r.summary.SlowedPastLimit++
 	}
 	if r.jobs != nil {
-		r.write(o, best)
+		r.write(o, r.best[o.Job])
 	}
 }
 
@@ -145,6 +163,7 @@ func (r *Run) write(o *sim.Outcome, best *expectation) {
 	for _, cause := range bestCauses() {
 		seconds(best.seconds[cause])
 	}
+	row.Text(r.kindOf(o.Job).String())
 	_ = row.End() // Finish reports it
 }
 

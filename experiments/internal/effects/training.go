@@ -218,7 +218,7 @@ func (p *pacer) step(plan, best *perf.Plan, saving, slowdown float64) sim.Costs 
 		s = best.Step
 	}
 	if !p.Modelled.Has(Network) {
-		s.Network, s.Input = best.Step.Network, best.Step.Input
+		s.Compute, s.Network, s.Input = max(s.Compute, best.Step.Compute), best.Step.Network, best.Step.Input
 	}
 	split[sim.Computing], split[sim.Input], split[sim.Network], split[sim.Launch] = s.Compute, s.Input, s.Network, (slowdown-1)*s.Compute
 	if p.Modelled.Has(Storage) {

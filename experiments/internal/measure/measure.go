@@ -22,6 +22,9 @@ const (
 
 // Collector observes one run.
 type Collector struct {
+	// Undisturbed, if set, gives the run time of a job that did not simply run as recorded.
+	Undisturbed func(*sim.Outcome) float64
+
 	cluster       *models.Cluster
 	has           models.Resources
 	summary       results.Summary
@@ -137,7 +140,12 @@ func (c *Collector) Add(o *sim.Outcome) {
 	index, size := classOf(o.Job.Resources)
 	k, start, run := &c.classes[index], o.End, seconds(o.Job.Duration)
 	ran := c.addPeriods(o, k)
-	if o.State == sim.Timeout || o.Job.Fate != nil && o.State.Ended() {
+	paced := o.Costs != nil && c.Undisturbed != nil
+	if paced {
+		run = c.Undisturbed(o)
+	}
+	// Such a job may have been cut short.
+	if (o.State == sim.Timeout || o.Job.Fate != nil && o.State.Ended()) && (!paced || ran < run) {
 		run = ran
 	}
 	if len(o.Periods) > 0 {

@@ -183,7 +183,7 @@ func (b *Board[T]) FreeRestarts() string {
 	if b.C != nil && b.C.RestartCost() > 0 {
 		return ""
 	}
-	return " Restarts are free: see --restart-cost."
+	return " It adds no cost to a restart: see --restart-cost."
 }
 
 // Fallbacks says what was assumed of Size, for a policy that goes by it.

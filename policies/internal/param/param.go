@@ -4,6 +4,7 @@ package param
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +13,9 @@ import (
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/suggest"
 )
+
+// thousands finds a comma that may group digits, as in 3,250 or 57,600. In 200,800 it may not, but nothing tells them apart.
+var thousands = regexp.MustCompile(`(^|[^\d.])\d{1,3},\d{3}($|\D)`)
 
 // Reader keeps the first error, so that a policy reads all its parameters and checks once.
 type Reader struct {
@@ -30,8 +34,8 @@ func (r *Reader) Fail(key string, problem error) {
 // Choice returns one of choices. The first is the default.
 func (r *Reader) Choice(key string, choices ...string) string {
 	value, given := r.Values[key]
-	if given && slices.Contains(choices, value) {
-		return value
+	if lower := strings.ToLower(value); given && slices.Contains(choices, lower) {
+		return lower
 	}
 	if given && r.Err == nil {
 		r.Err = suggest.Unknown(r.Policy+" "+key, value, choices)
@@ -66,7 +70,7 @@ func (r *Reader) Number(key string, otherwise, least, most float64) float64 {
 	return n
 }
 
-// Numbers returns positive numbers that are separated by slashes, or none for "none".
+// Numbers returns positive numbers that are separated by slashes or commas, or none for "none".
 func (r *Reader) Numbers(key string, otherwise []float64) (numbers []float64) {
 	value, given := r.Values[key]
 	if !given {
@@ -75,7 +79,10 @@ func (r *Reader) Numbers(key string, otherwise []float64) (numbers []float64) {
 	if value == "none" {
 		return nil
 	}
-	for item := range strings.SplitSeq(value, "/") {
+	if thousands.MatchString(value) {
+		r.Fail(key, errors.New("could be one number or several: write slashes between numbers and no commas within them, such as 3250/7200"))
+	}
+	for item := range strings.SplitSeq(strings.NewReplacer(",", "/", ";", "/", ":", "/").Replace(strings.Trim(value, "[]")), "/") {
 		n, err := strconv.ParseFloat(strings.TrimSpace(item), 64)
 		if err != nil || !(n > 0 && n <= 1e15) {
 			r.Fail(key, errors.New("must be numbers above 0 with slashes between them, such as 3250/7200, or none"))
