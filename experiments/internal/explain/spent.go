@@ -18,7 +18,9 @@ func spent(folder string, x *results.Explanation) error {
 			return
 		}
 		x.Model, x.Recorded = r.text("model"), r.figure("recorded")
-		x.Kind = r.text("kind")
+		if slices.Contains(r.header, "kind") { // earlier runs lack it
+			x.Kind = r.text("kind")
+		}
 		for cause := range sim.NewCosts() {
 			s := results.Spent{Cause: sim.Cause(cause).String()}
 			if s.Seconds = r.figure(s.Cause); slices.Contains(r.header, "best_"+s.Cause) {
