@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -18,8 +19,8 @@ func FuzzToolOutput(f *testing.F) {
 	for _, path := range ownFiles(f) {
 		text, err := os.ReadFile(path)
 		require.NoError(f, err)
-		for _, seed := range fuzzing.Seeds(string(text)) {
-			f.Add([]byte(seed), filepath.Base(path) == "horovod.txt")
+		for seeds := range slices.Chunk(fuzzing.Seeds(string(text)), 10) { // all would take minutes
+			f.Add([]byte(seeds[0]), filepath.Base(path) == "horovod.txt")
 		}
 	}
 	f.Add([]byte(`{"dryrack_samples":1,"gpus":[{"index":0,"memory_bytes":16106127360,"name":"Tesla T4"}],"series":[{"probe":"in","seconds":[1]}]}`), false)

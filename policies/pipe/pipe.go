@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	protocol        = 1
+	protocol = 1
 
 	// A turn may have so many messages, and so many more for each job that is waiting or running.
 	mostMessages, mostMessagesPerJob = 100_000, 100
