@@ -19,6 +19,10 @@ func (c *Cluster) abandoned() error {
 	if len(c.running) > 0 || c.pending == 0 {
 		return nil
 	}
+	// Slurm keeps a job under one switch, which Fits does not know, and a site's switches need not be joined.
+	if site := c.config.Cluster.Site; site != nil && len(site.Switches) > 1 && c.enforcer != nil {
+		return nil
+	}
 	for j := range c.queue.walk {
 		if !c.Fits(j.demand) || j.wait.stated == AdvanceReservation || j.wait.stated >= Limit {
 			return nil
