@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dryrack.example/dryrack/experiments"
+	"dryrack.example/dryrack/experiments/results"
 	"dryrack.example/dryrack/internal/fuzzing"
 	"dryrack.example/dryrack/policies"
 )
@@ -145,6 +146,11 @@ func FuzzRunFolder(f *testing.F) {
 		require.NoError(f, err)
 		stored = append(stored, text)
 		seeds := fuzzing.Seeds(string(text))
+		if filepath.Ext(path) == ".csv" { // in job b's rows, 1 is the submission and 4 the GPUs
+			for _, change := range [][2]string{{",1,", ",-Inf,"}, {"\n1,", "\n,"}, {",4,", ",,"}, {",4,", ",Inf,"}} {
+				f.Add(uint8(i), []byte(strings.ReplaceAll(string(text), change[0], change[1])))
+			}
+		}
 		for _, seed := range seeds[:min(len(seeds), 400)] { // the summary has thousands of numbers
 			f.Add(uint8(i), []byte(seed))
 		}
@@ -157,7 +163,7 @@ func FuzzRunFolder(f *testing.F) {
 			require.NoError(t, experiments.WriteJSON(io.Discard, waiting))
 		}
 		if x, err := experiments.ExplainJob(t.Context(), folder, "b", fuzzable()); err == nil {
-			require.Equal(t, "b", x.JobID)
+			require.False(t, slices.ContainsFunc(x.Periods, func(p results.Period) bool { return len(p.Causes) == 0 }), "%+v", x.Periods)
 			require.NoError(t, experiments.WriteJSON(io.Discard, x))
 		} else {
 			require.True(t, strings.Contains(err.Error(), folder) || strings.Contains(err.Error(), `"b"`), err)

@@ -100,6 +100,7 @@ func TestInputPastALimitIsRefusedQuickly(t *testing.T) {
 		{"run x", "generate: {jobs: 5}\noutages:\n" + numbered("- {nodes: n01, from: %d, for: 1m, repeat: hourly}\n", 9000), "over a million reservations or outages"},
 		{few + "--quotas x", z("", "a"), "x:1: the line is over 4 MiB"},
 		{few + "--quotas x", numbered("a%d=0\n", 100_000), "x:10001: there are over 10,000 quotas"},
+		{"predict --fit x --points x", z("gpu,model,batch_per_gpu,gpus,nodes,images_per_s\n", "k,m,1,1,1,1\n"), "x:100002: there are over 100,000 runs"},
 		{"calibrate --from x", z("", "\n"), "x has over 5,000,000 lines"},
 
 		{"run --jobs 99999999999", "", "from 1 to 1,000,000,000"},

@@ -78,7 +78,7 @@ func (s *story) take(r *row) {
 // book gives the time up to now to the reasons that hold.
 func (s *story) book(now results.Figure) {
 	seconds := min(now, s.until) - s.since
-	if seconds <= 0 {
+	if !(seconds > 0) { // or unknown
 		return
 	}
 	if n := len(s.Periods); n == 0 || s.Periods[n-1].Reason != s.reason || s.Periods[n-1].Detail != s.detail {

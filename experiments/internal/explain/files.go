@@ -39,10 +39,20 @@ func (r *row) figure(column string) results.Figure {
 		return unknown()
 	}
 	n, err := strconv.ParseFloat(text, 64)
-	if err != nil {
-		r.err = fmt.Errorf("%s %q is not a number", column, text)
+	if err != nil || math.Abs(n) > math.MaxInt64 {
+		r.err = fmt.Errorf("%s %q is not a number that a run would write", column, text)
+		return unknown()
 	}
 	return results.Figure(n)
+}
+
+// amount is a figure that every row has.
+func (r *row) amount(column string) float64 {
+	n := r.figure(column)
+	if !n.Known() && r.err == nil {
+		r.err = fmt.Errorf("%s has no value", column)
+	}
+	return float64(n)
 }
 
 func unknown() results.Figure { return results.Figure(math.NaN()) }
@@ -75,7 +85,7 @@ func scan(from io.Reader, name string, use func(*row)) error {
 // obstacle reads a row of jobs.csv.
 func (r *row) obstacle() results.Obstacle {
 	return results.Obstacle{
-		JobID: r.text("job_id"), User: r.text("user"), GPUs: float64(r.figure("gpus")), CPUs: float64(r.figure("cpus")),
+		JobID: r.text("job_id"), User: r.text("user"), GPUs: r.amount("gpus"), CPUs: r.amount("cpus"),
 		Start: r.figure("start"), End: r.figure("end"), Nodes: r.text("nodes"),
 	}
 }

@@ -61,7 +61,7 @@ func Read(path string, measured bool, style table.Style) (*File, error) {
 var serversNote = lazy.Regexp(`(?i)\b(\d{1,6}) parameter servers?\b`)
 
 func read(name string, t *table.Table, names []string, measured bool) (*File, error) {
-	const most = 1 << 24
+	const most, mostRows = 1 << 24, 100_000
 	c := map[string]table.Column{}
 	for _, key := range []string{
 		"source", "system", "gpu", "gpus_per_node", "intra_link", "network", "network_gbps", "framework", "sync",
@@ -119,7 +119,9 @@ func read(name string, t *table.Table, names []string, measured bool) (*File, er
 		for _, column := range columns {
 			r.cells = append(r.cells, t.TextAt(column))
 		}
-		file.Rows = append(file.Rows, r)
+		if file.Rows = append(file.Rows, r); len(file.Rows) > mostRows {
+			t.Fail("there are over %s runs: split the file, or check that it is the one you meant", quantity.Commas(mostRows))
+		}
 	}
 	return file, t.Err()
 }
