@@ -16,6 +16,7 @@ type backfill struct {
 	within, candidates bitset.Set
 	clean              bitset.Set // nodes that can take a job now
 	atOnce             bitset.Set
+	doomed             bitset.Set
 	published          map[*sim.Job]bool // jobs with a published reservation, and whether this pass renewed it
 	bookings           []booking
 
@@ -34,7 +35,7 @@ func newBackfill(s *state) *backfill {
 	nodes := len(s.onNode)
 	return &backfill{
 		state: s, caps: caps{s.settings, map[capKey]int{}}, reserved: make([]int, len(s.partitions)), published: map[*sim.Job]bool{},
-		within: bitset.New(nodes), candidates: bitset.New(nodes), clean: bitset.New(nodes), atOnce: bitset.New(nodes),
+		within: bitset.New(nodes), candidates: bitset.New(nodes), clean: bitset.New(nodes), atOnce: bitset.New(nodes), doomed: bitset.New(nodes),
 	}
 }
 
@@ -152,23 +153,6 @@ func (b *backfill) try(e *entry, sh *shape) bool {
 			return b.reserve(e, start, from, to)
 		}
 		trial, slot = start, b.plan.slotAt(start)
-	}
-}
-
-// skipVain passes over the trials that would only lead to the next, since even their first slot
-// has too few nodes that are free by the retry time. Most of a wide job's trials are such.
-func (b *backfill) skipVain(e *entry, sh *shape, trial seconds, slot int) (seconds, int) {
-	v, p := &sh.views[len(sh.views)-1], &b.plan
-	if v.room != nil || len(b.reservations) > 0 {
-		return trial, slot
-	}
-	b.refreshReady(sh)
-	for {
-		next := p.nextGain(b.within, slot, p.slots())
-		if next == 0 || p.edges[next-1] > trial+e.limit || v.readyBy(p.edges[next]).CountBoth(p.free(slot)) >= v.atLeast {
-			return trial, slot
-		}
-		trial, slot = p.edges[next], next
 	}
 }
 

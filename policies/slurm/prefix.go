@@ -1,7 +1,6 @@
 package slurm
 
 import (
-	"slices"
 	"sort"
 
 	"dryrack.example/dryrack/internal/bitset"
@@ -14,16 +13,15 @@ const stride = 16
 // On a large cluster they replace a walk along that list by a few operations on sets. They are made on demand.
 type prefixes struct {
 	sets []uint64
-	// before has, for each, the end of the next job that frees a node, or never.
-	before []seconds
+	made int
 }
 
-func (p *prefixes) forget() { p.sets, p.before = p.sets[:0], p.before[:0] }
+func (p *prefixes) forget() { p.sets, p.made = p.sets[:0], 0 }
 
 // prefix returns number k, for a view that does not split. The last takes in all of the ready list.
 func (v *view) prefix(k int) bitset.Set {
 	p, words := &v.prefixes, len(v.usable)
-	for n := len(p.before); n <= k; n++ {
+	for n := p.made; n <= k; n, p.made = n+1, n+1 {
 		if n == 0 {
 			p.sets = append(p.sets, v.usable...)
 		} else {
@@ -32,21 +30,24 @@ func (v *view) prefix(k int) bitset.Set {
 				bitset.Set(p.sets[n*words:]).Add(int(r.node))
 			}
 		}
-		if p.before = append(p.before, never); n*stride < len(v.ready) {
-			p.before[n] = v.ready[n*stride].after.end
-		}
 	}
 	return p.sets[k*words : (k+1)*words]
 }
 
-// readyBy returns the nodes that are usable by t, and perhaps a few that are so only later.
-func (v *view) readyBy(t seconds) bitset.Set {
+// readyBy returns the nodes that are usable by t, as a prefix and the few that follow it. They are at least k prefixes in, and it returns how many.
+func (v *view) readyBy(t seconds, k int) (bitset.Set, []readyNode, int) {
 	p := &v.prefixes
-	for len(p.before) == 0 || p.before[len(p.before)-1] <= t {
-		v.prefix(len(p.before))
+	for (k+1)*stride <= len(v.ready) && v.ready[(k+1)*stride-1].end <= t {
+		k++
 	}
-	k, _ := slices.BinarySearch(p.before, t+1)
-	return v.prefix(k)
+	more, count := v.ready[k*stride:], 0
+	for count < len(more) && more[count].end <= t {
+		count++
+	}
+	if words := len(v.usable); k < p.made {
+		return p.sets[k*words : (k+1)*words], more[:count], k
+	}
+	return v.prefix(k), more[:count], k
 }
 
 // shortOf returns how far along the ready list the candidates are surely still too few, and how many they lack there.

@@ -1,6 +1,7 @@
 package slurm
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -18,7 +19,7 @@ func TestPrefixesAgreeWithAWalk(t *testing.T) {
 			if candidates.Put(node, r.IntN(2) == 0); r.IntN(10) == 0 {
 				v.usable.Add(node)
 			} else {
-				v.ready = append(v.ready, readyNode{int32(node), 1, &runner{at: at, end: seconds(at / 3)}})
+				v.ready = append(v.ready, readyNode{int32(node), 1, &runner{at: at, end: seconds(at / 3)}, seconds(at / 3)})
 			}
 		}
 		walk := func(count int) bitset.Set {
@@ -35,7 +36,11 @@ func TestPrefixesAgreeWithAWalk(t *testing.T) {
 			got := bitset.New(nodes)
 			v.releasedUpTo(got, ready.after.at)
 			require.Equal(t, walk(k+1), got)
-			require.Equal(t, got.Count(), v.readyBy(ready.after.end).CountBoth(got))
+			if k+1 == len(v.ready) || v.ready[k+1].end > ready.end {
+				first, more, _ := v.readyBy(ready.end, 0)
+				require.Equal(t, walk(k+1-len(more)), first)
+				require.True(t, slices.Equal(v.ready[k+1-len(more):k+1], more))
+			}
 		}
 	}
 }

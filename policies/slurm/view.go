@@ -45,6 +45,7 @@ type view struct {
 type readyNode struct {
 	node, gain int32
 	after      *runner
+	end        seconds // after's, at hand
 }
 
 // keptShapes bounds the memory for traces in which nearly every request differs.
@@ -237,7 +238,7 @@ func (s *state) addReady(sh *shape, v *view, node int) {
 		}
 		if has := v.placesOn(s.pool, node, sh.demand); has > had {
 			at, _ := slices.BinarySearchFunc(v.ready, r.at, func(r readyNode, at int) int { return r.after.at - at })
-			v.ready, had = slices.Insert(v.ready, at, readyNode{int32(node), has - had, r}), has
+			v.ready, had = slices.Insert(v.ready, at, readyNode{int32(node), has - had, r, r.end}), has
 		}
 	}
 	s.restore()
