@@ -19,8 +19,8 @@ func (c *Cluster) abandoned() error {
 	if len(c.running) > 0 || c.pending == 0 {
 		return nil
 	}
-	// Slurm keeps a job under one switch, which Fits does not know, and a site's switches need not be joined.
-	if site := c.config.Cluster.Site; site != nil && len(site.Switches) > 1 && c.enforcer != nil {
+	// A site has rules that Fits does not know: Slurm keeps a job under one switch, and switches need not be joined.
+	if c.config.Cluster.Site != nil && c.enforcer != nil {
 		return nil
 	}
 	for j := range c.queue.walk {

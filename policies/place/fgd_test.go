@@ -33,7 +33,7 @@ func TestFGDKeepsRoomForTheTypicalJob(t *testing.T) {
 		assert.Equal(t, 0, pool.Claim(nil, 0, c.Head().Demand(), small)[0].Slot)
 		assert.Equal(t, 1, fgd.best(0, c.Head().Demand(), small, pool).slot)
 	})})
-	require.NoError(t, err)
+	require.ErrorContains(t, err, "never starts", "the policy only asks")
 }
 
 type policyFunc func(*sim.Cluster)
