@@ -1,3 +1,5 @@
+//go:build unix
+
 package main_test
 
 import (
@@ -50,15 +52,20 @@ func BenchmarkReport(b *testing.B) {
 			info, err := os.Stat(path)
 			require.NoError(b, err)
 
-			before, began := tab.CPUSeconds(), time.Now()
-			tab.Open(path)
-			require.False(b, browser.Eval[bool](tab, `document.body.innerText.includes("Aggregated")`)) // which also waits for a frame
-			opening, cpu := time.Since(began).Seconds(), tab.CPUSeconds()-before
-			// Between all of the run and half of it, and then down to a 256th and back.
-			wide, wideCPU := framesPerSecond(tab, "+-")
-			deep, deepCPU := framesPerSecond(tab, "++++++++--------")
-			frames, size := min(wide, deep), float64(info.Size())/1e6
-			b.Logf("all of Chromium's processes took %.2f CPU seconds to open it, and %.1f ms for a frame", cpu, 1e3*max(wideCPU, deepCPU))
+			var openings, rates, openingCPU, frameCPU []float64
+			for b.Loop() {
+				before, began := tab.CPUSeconds(), time.Now()
+				tab.Open(path)
+				require.False(b, browser.Eval[bool](tab, `document.body.innerText.includes("Aggregated")`)) // which also waits for a frame
+				openings, openingCPU = append(openings, time.Since(began).Seconds()), append(openingCPU, tab.CPUSeconds()-before)
+				// Between all of the run and half of it, and then down to a 256th and back.
+				wide, wideCPU := framesPerSecond(tab, "+-")
+				deep, deepCPU := framesPerSecond(tab, "++++++++--------")
+				rates, frameCPU = append(rates, min(wide, deep)), append(frameCPU, max(wideCPU, deepCPU))
+			}
+			opening, frames, size := median(openings), median(rates), float64(info.Size())/1e6
+			b.Logf("it first opened in %.2f s; all of Chromium's processes took %.2f CPU seconds to open it, and %.1f ms for a frame",
+				openings[0], median(openingCPU), 1e3*median(frameCPU))
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(size, "MB")
 			b.ReportMetric(opening, "s-to-open")
