@@ -91,7 +91,7 @@ func prepare(s Scenario, table []policies.Entry, ofLog bool) (*Experiment, error
 		{fromTrace, func() error { return e.prepareDefaultCluster(ofLog) }},
 		{s.Trace != "", e.fitTrace},
 		{s.Trace == "", e.prepareGenerated},
-		{true, e.prepareResearch},
+		{true, e.prepareQuotas},
 		{true, e.checkPartitions},
 		{true, e.finishPreparing},
 		{true, e.prepareHistory},
@@ -113,12 +113,8 @@ func prepare(s Scenario, table []policies.Entry, ofLog bool) (*Experiment, error
 
 // Close releases the trace.
 func (e *Experiment) Close() {
-	if e.trace != nil {
-		e.trace.Close()
-	}
-	if e.original != nil {
-		e.original.Close()
-	}
+	e.Scenario.shelf.release(e.trace)
+	e.Scenario.shelf.release(e.original)
 }
 
 func (e *Experiment) notef(format string, args ...any) {

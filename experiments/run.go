@@ -91,6 +91,9 @@ func (e *Experiment) summariseInto(ctx context.Context, jobs *feed.Source, folde
 		}
 	}
 	collector := measure.New(e.Cluster, e.Jobs, measure.Window{First: e.first, Last: e.last, Since: e.since, Warm: e.warm})
+	if paced != nil {
+		collector.Undisturbed = paced.Undisturbed
+	}
 	var seen oddities
 	observer := sim.Observer{NodeChanged: collector.NodeChanged(), Done: func(o *sim.Outcome) error {
 		collector.Add(o)
@@ -144,7 +147,7 @@ func (e *Experiment) simulateWith(ctx context.Context, jobs *feed.Source, seed u
 	}
 	config := sim.Config{
 		Cluster: e.Cluster, Policy: policy, PolicyName: e.Policy.Name, Placement: placement,
-		Epoch: e.epoch, Seed: seed, Observer: observer, From: jobs.From,
+		Epoch: e.epoch, Seed: seed, Observer: observer, From: jobs.From, Timeout: e.Policy.Timeout,
 	}
 	if e.Policy.Forgets && observer.Noted == nil { // a note may name a job that has ended
 		config.Reuse = jobs.Reuse()

@@ -49,7 +49,7 @@ func (t *tally) job(j *models.Job) {
 	}
 	t.first, t.last = min(t.first, j.Submit), max(t.last, j.Submit)
 	if t.gpus += int64(j.GPUs); j.Training != nil {
-		t.Steps += j.Training.Steps
+		t.Steps, t.Trains = t.Steps+j.Training.Steps, true
 	}
 	if j.Limit == 0 {
 		t.JobsWithoutLimit++
@@ -87,7 +87,7 @@ func (t *Trace) takeTotals() {
 	info.Jobs, info.ReplayableJobs, info.JobsWithoutLimit, info.JobsOverLimit = sum.Jobs, sum.ReplayableJobs, sum.JobsWithoutLimit, sum.JobsOverLimit
 	info.GPUSeconds, info.ProcessorSeconds, info.LongestRunSeconds = sum.GPUSeconds, sum.ProcessorSeconds, sum.LongestRunSeconds
 	info.LargestJobGPUs, info.LargestJobProcessors = sum.LargestJobGPUs, sum.LargestJobProcessors
-	info.GPUsRequested, info.Steps = models.GPUs(sum.gpus).Float(), sum.Steps
+	info.GPUsRequested, info.Steps, info.Trains = models.GPUs(sum.gpus).Float(), sum.Steps, sum.Trains
 	info.FirstSubmitSeconds, info.LastSubmitSeconds = t.first.Seconds(), t.last.Seconds()
 	if info.RecordedMeanWait = nil; sum.waits > 0 {
 		info.RecordedMeanWait = new(sum.waited / sum.waits)

@@ -19,8 +19,10 @@ import (
 
 	"dryrack.example/dryrack/cmd/internal/show"
 	"dryrack.example/dryrack/experiments"
+	"dryrack.example/dryrack/internal/patience"
 	"dryrack.example/dryrack/internal/suggest"
 	"dryrack.example/dryrack/policies"
+	"dryrack.example/dryrack/sim"
 )
 
 // Option changes the command.
@@ -29,6 +31,11 @@ type Option func(*app)
 // WithPolicy makes a policy available to --policy. It takes the place of a built-in one of the same name.
 func WithPolicy(entry policies.Entry) Option {
 	return func(a *app) {
+		if allowed, given, err := patience.Read(); err != nil {
+			entry.New = func(map[string]string) (sim.Policy, error) { return nil, err }
+		} else if given || entry.Timeout == 0 {
+			entry.Timeout = allowed
+		}
 		a.policies = append(slices.DeleteFunc(a.policies, func(e policies.Entry) bool { return e.Name == entry.Name }), entry)
 	}
 }
@@ -92,6 +99,11 @@ func (a *app) root() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(hintFlag)
+	const onOrOff = "[=true|false]" // which pflag puts after every switch
+	cobra.AddTemplateFunc("plain", func(usage string) string {
+		return strings.ReplaceAll(usage, onOrOff, strings.Repeat(" ", len(onOrOff)))
+	})
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), "FlagUsages |", "FlagUsages | plain |"))
 	root.AddCommand(a.runCommand(), a.validateCommand(), a.forecastCommand(), a.explainCommand())
 	root.AddCommand(slices.Concat(a.decisionCommands(), a.reportCommands(), a.newCommands())...)
 	root.AddCommand(a.calibrateCommand())

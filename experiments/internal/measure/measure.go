@@ -22,6 +22,9 @@ const (
 
 // Collector observes one run.
 type Collector struct {
+	// Undisturbed, if set, gives the run time of a job that did not simply run as recorded.
+	Undisturbed func(*sim.Outcome) float64
+
 	cluster       *models.Cluster
 	has           models.Resources
 	summary       results.Summary
@@ -137,7 +140,12 @@ func (c *Collector) Add(o *sim.Outcome) {
 	index, size := classOf(o.Job.Resources)
 	k, start, run := &c.classes[index], o.End, seconds(o.Job.Duration)
 	ran := c.addPeriods(o, k)
-	if o.State == sim.Timeout || o.Job.Fate != nil && o.State.Ended() {
+	paced := o.Costs != nil && c.Undisturbed != nil
+	if paced {
+		run = c.Undisturbed(o)
+	}
+	// Such a job may have been cut short.
+	if (o.State == sim.Timeout || o.Job.Fate != nil && o.State.Ended()) && (!paced || ran < run) {
 		run = ran
 	}
 	if len(o.Periods) > 0 {
@@ -157,7 +165,7 @@ func (c *Collector) Add(o *sim.Outcome) {
 	k.smallest, k.largest = min(k.smallest, size), max(k.largest, size)
 	wait, jct := seconds(start.Sub(o.Job.Submit)), seconds(o.End.Sub(o.Job.Submit))
 	c.samples = append(c.samples, sample{
-		[...]float64{wait, jct, max(1, jct/max(run, slowdownFloor))}, c.since(o.Job.Submit), run, float32(1000 * size), uint8(index), reason,
+		[...]float64{wait, jct}, c.since(o.Job.Submit), run, float32(1000 * size), uint8(index), reason,
 	})
 	c.fairness.queueing, c.fairness.sinceEligible = c.fairness.queueing+max(jct-ran, 0), c.fairness.sinceEligible+max(wait-held, 0)
 	for _, w := range o.Waits {
