@@ -40,12 +40,11 @@ func TestEveryFigureReadsBackAndHasItsOrigin(t *testing.T) {
 
 func TestLayoutOfThePapersNode(t *testing.T) {
 	l := CNICP100().Nodes[0].Layout
-	var switches, sockets []int
+	var switches []int
 	for gpu := range 8 {
-		switches, sockets = append(switches, l.Switch(gpu)), append(sockets, l.Socket(gpu, 8))
+		switches = append(switches, l.Switch(gpu))
 	}
 	assert.Equal(t, []int{0, 0, 1, 1, 2, 2, 3, 3}, switches)
-	assert.Equal(t, []int{0, 0, 0, 0, 1, 1, 1, 1}, sockets)
 }
 
 func TestLeaves(t *testing.T) {

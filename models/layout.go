@@ -30,9 +30,6 @@ func (l *Layout) Figures() []Figure {
 // Switch returns the PCIe switch of a node's GPU.
 func (l *Layout) Switch(gpu int) int { return gpu / l.GPUsPerSwitch }
 
-// Socket returns the socket of a GPU in a node that has so many.
-func (l *Layout) Socket(gpu, gpus int) int { return l.Switch(gpu) * l.Sockets / (l.Switch(gpus-1) + 1) }
-
 // LayoutOrDefault returns n.Layout, or a new one that is assumed from n's CPUs and GPUs.
 func (n *Node) LayoutOrDefault() *Layout {
 	if n.Layout != nil {

@@ -74,7 +74,7 @@ func (m *Machine) Plan(job Job, parts []Part) (*Plan, error) {
 	p.input(&l)
 	p.Loads, p.Step = l.list, Step(p.terms.Parts())
 	for _, load := range p.Loads { // gradients and samples may fill a link together that neither fills alone
-		p.Step = p.Step.Stretched(load.Use/m.capacities[load.Resource], load)
+		p.Step = p.Step.stretched(load.Use/m.capacities[load.Resource], load)
 	}
 	return p, nil
 }
@@ -123,8 +123,8 @@ func (p *Plan) compute(parts []Part) error {
 	return nil
 }
 
-// Stretched returns s made to last so many seconds, if that is longer, by a wait for the resource of load.
-func (s Step) Stretched(seconds float64, load Load) Step {
+// stretched returns s made to last so many seconds, if that is longer, by a wait for the resource of load.
+func (s Step) stretched(seconds float64, load Load) Step {
 	if extra := seconds - s.Seconds(); extra > 0 {
 		storage := extra * load.Storage / load.Use
 		s.Network, s.Storage = s.Network+extra-storage, s.Storage+storage
