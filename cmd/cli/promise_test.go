@@ -41,5 +41,5 @@ func TestCommandsAndFlagsAreKept(t *testing.T) {
 			keys(kind, name, nil)
 		}
 	}
-	listing.Check(t, "testdata/flags.txt", lines)
+	listing.Check(t, "testdata/promised/flags.txt", lines)
 }
