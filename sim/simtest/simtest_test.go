@@ -56,7 +56,7 @@ func (m *moody) Schedule(c *sim.Cluster) {
 func TestSuiteCatchesFaultyPolicies(t *testing.T) {
 	for complaint, policy := range map[string]func() sim.Policy{
 		"sees true run times":            func() sim.Policy { return cheat{} },
-		"never starts job":              func() sim.Policy { return lazy{} },
+		"never starts job":               func() sim.Policy { return lazy{} },
 		"reservations recorded, differs": func() sim.Policy { return &moody{} },
 	} {
 		s := &spy{TB: t}
