@@ -67,11 +67,11 @@ func (r resampling) method(generated bool, seeds int) string {
 	case generated:
 		return "Each of " + n + " generates a workload, which all alternatives get. Figures are means over those, with 95% intervals; changes are paired."
 	case r.unit == "":
-		return "Each of " + n + " replays the same trace, with another phase of Slurm's timers and other draws of whatever is assumed. " +
+		return "Each of " + n + " replays the same trace, with other draws of whatever is assumed, and under slurm another phase of its timers. " +
 			"The 95% intervals cover only that, and say nothing of other weeks."
 	default:
 		return fmt.Sprintf("Figures are of the trace as recorded. For the 95%% intervals, each of %s draws every user's %ss again from that user's own, among %d, "+
-			"and takes another phase of Slurm's timers. More seeds steady these intervals and do not narrow them; a longer trace does.", n, r.unit, r.Count)
+			"and under slurm takes another phase of its timers. More seeds steady these intervals and do not narrow them; a longer trace does.", n, r.unit, r.Count)
 	}
 }
 

@@ -152,7 +152,12 @@ func (r Rule) Change(base, other []float64) results.Change {
 		_, least, most := factors(base, r.spread)
 		c.Relative = estimate(ratio-1, low-1, high-1)
 		// The extremes of the two intervals, which is on the safe side and excludes 0 just when the ratio's excludes 1.
-		c.Difference = estimate(centre, min((low-1)*least, (low-1)*most), max((high-1)*least, (high-1)*most))
+		low, high = min((low-1)*least, (low-1)*most), max((high-1)*least, (high-1)*most)
+		// A figure that is nearly 0 in some runs makes the factors meaningless. The differences' own interval then serves, with the same verdict.
+		if far := 20 * max(slices.Max(base), slices.Max(other)); max(-low, high) > far {
+			low, high = sameSide(centre-half, low), sameSide(centre+half, high)
+		}
+		c.Difference = estimate(centre, low, high)
 	case r.resampled() && len(base) > 0:
 		c.Relative = estimate(centre/base[0], max((centre-half)/base[0], -1), (centre+half)/base[0])
 	default:
@@ -160,6 +165,14 @@ func (r Rule) Change(base, other []float64) results.Change {
 	}
 	c.Verdict = r.verdict(c)
 	return c
+}
+
+// sameSide returns end if it is on the same side of 0 as verdict, and else the nearest number to 0 that does not turn the verdict.
+func sameSide(end, verdict float64) float64 {
+	if end*verdict > 0 {
+		return end
+	}
+	return math.Copysign(min(math.Abs(verdict), math.Abs(end)/1000), verdict)
 }
 
 // fieller returns the interval for the mean difference over the mean of base. It excludes 0 just when

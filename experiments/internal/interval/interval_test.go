@@ -93,3 +93,10 @@ func TestMoreResamplesDoNotNarrowAnInterval(t *testing.T) {
 	assert.InDelta(t, 100, float64(e.Mean), 0)
 	assert.InDelta(t, 100*math.Exp(0.196), float64(e.High), 0.1)
 }
+
+func TestAFigureNearZeroInSomeRunsGivesASaneInterval(t *testing.T) {
+	c := interval.Rule{Periods: 4, Better: -1, Together: 40}.Change([]float64{13000, 2, 40000, 900, 30}, []float64{52000, 9000, 5, 30000, 100})
+	assert.Equal(t, results.Unclear, c.Verdict)
+	assert.Less(t, float64(c.Difference.High), 1e6)
+	assert.Greater(t, float64(c.Difference.Low), -1e6)
+}
