@@ -76,7 +76,7 @@ func (k *calendar) change(a sim.Allocation, from, to models.Time, sign int64) {
 // earliest returns the first slot for d that starts before bound, or a nil allocation.
 func (k *calendar) earliest(c *sim.Cluster, d *sim.Demand, length time.Duration, bound models.Time) (models.Time, sim.Allocation) {
 	for t := c.Now(); ; {
-		if t = k.skipAhead(d, t, length, bound); t >= bound {
+		if t = k.skipAhead(d, t, stay{length, models.Never}, bound); t >= bound {
 			return t, nil
 		}
 		next := k.setWindow(t, t.Add(length))
@@ -87,9 +87,14 @@ func (k *calendar) earliest(c *sim.Cluster, d *sim.Demand, length time.Duration,
 	}
 }
 
+// mayAdvance is false if a job booked for start surely has no earlier slot. It looks only at the time before start, so the booking need not be lifted.
+func (k *calendar) mayAdvance(d *sim.Demand, now models.Time, length time.Duration, start models.Time) bool {
+	return k.skipAhead(d, now, stay{length, start}, start) < start
+}
+
 // skipAhead returns a time from t on before which d surely cannot start. It is
 // exact in the usual case, which saves trying a placement at every step.
-func (k *calendar) skipAhead(d *sim.Demand, t models.Time, length time.Duration, bound models.Time) models.Time {
+func (k *calendar) skipAhead(d *sim.Demand, t models.Time, length stay, bound models.Time) models.Time {
 	if d.Scattered() {
 		k.sum()
 		most := k.all.Minus(d.Total())
@@ -123,7 +128,7 @@ func (k *calendar) sum() {
 }
 
 // whenEnough returns the time by which count nodes have each had a slot for need.
-func (k *calendar) whenEnough(d *sim.Demand, need models.Resources, count int, from models.Time, length time.Duration, bound models.Time) models.Time {
+func (k *calendar) whenEnough(d *sim.Demand, need models.Resources, count int, from models.Time, length stay, bound models.Time) models.Time {
 	k.times = k.times[:0] // the earliest count times so far, in order
 	for node := 0; node < len(k.nodes) && bound > from; node++ {
 		if !k.empty.Holds(node, d, need) {
@@ -143,7 +148,7 @@ func (k *calendar) whenEnough(d *sim.Demand, need models.Resources, count int, f
 
 // earliest is profile.earliest over the resources in need. It leaves out
 // shared GPUs and mixed types, so it may answer too early but never too late.
-func (n *nodeCalendar) earliest(most, need models.Resources, t models.Time, length time.Duration, bound models.Time) models.Time {
+func (n *nodeCalendar) earliest(most, need models.Resources, t models.Time, length stay, bound models.Time) models.Time {
 	for t < bound {
 		if need.GPUs > 0 && len(n.groups) == 1 {
 			if t = n.groups[0].whole.earliest(t, length, int64(most.GPUs), bound); t >= bound {

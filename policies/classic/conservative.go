@@ -85,7 +85,7 @@ func (p *Conservative) firstUnbooked(c *sim.Cluster) *sim.Job {
 
 // bringForward lifts b from the calendar and puts it back at the earliest slot.
 func (p *Conservative) bringForward(c *sim.Cluster, b *booking) {
-	if b.start == c.Now() {
+	if b.start == c.Now() || b.place != nil && !p.calendar.mayAdvance(b.job.Demand(), c.Now(), b.job.Limit(), b.start) {
 		return
 	}
 	p.calendar.change(b.place, b.start, b.end(), -1)

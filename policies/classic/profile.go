@@ -75,17 +75,25 @@ func (p profile) peak(from, to models.Time) (peak int64, until models.Time) {
 	return peak, until
 }
 
+// stay is how long a job holds its resources, as far as the horizon. What comes after that is not looked at.
+type stay struct {
+	length  time.Duration
+	horizon models.Time
+}
+
+func (s stay) end(from models.Time) models.Time { return min(from.Add(s.length), s.horizon) }
+
 // earliest returns the first time from t on at which the use stays within most
 // for length. If that is not before bound, it returns some time that is not.
-func (p profile) earliest(t models.Time, length time.Duration, most int64, bound models.Time) models.Time {
+func (p profile) earliest(t models.Time, length stay, most int64, bound models.Time) models.Time {
 	if most < 0 {
 		return models.Never
 	}
-	end := t.Add(length)
+	end := length.end(t)
 	for i := max(p.after(t)-1, 0); i < len(p) && p[i].at < end && t < bound; i++ {
 		if p[i].used > most { // the last step is zero, so there is a next
 			t = p[i+1].at
-			end = t.Add(length)
+			end = length.end(t)
 		}
 	}
 	return t
