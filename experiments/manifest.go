@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 
 	"dryrack.example/dryrack/experiments/internal/effects"
+	"dryrack.example/dryrack/experiments/internal/outdir"
 	"dryrack.example/dryrack/experiments/internal/runfiles"
 	"dryrack.example/dryrack/internal/yamlfile"
 )
@@ -107,7 +108,5 @@ func (s *Scenario) readManifest(root yamlfile.Value, folder string) {
 
 // WriteJSON writes value as the files of a run's folder are written.
 func WriteJSON(to io.Writer, value any) error {
-	encoder := json.NewEncoder(to)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	return outdir.JSON(value)(to)
 }

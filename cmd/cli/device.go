@@ -4,9 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -38,23 +36,22 @@ func (o *deviceOutput) addFlags(flags *pflag.FlagSet, files string) {
 
 // deliver calls run, with a context that Ctrl-C cancels, and then saves and prints what it returned.
 func (a *app) deliver(o deviceOutput, run func(context.Context) (result saver, text string, err error)) error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop)
-	result, text, err := run(ctx)
-	if err == nil {
-		err = ctx.Err()
-	}
-	if err == nil && o.folder != "" {
-		err, text = result.Save(o.folder), text+"\nThe files are in "+show.Printable(o.folder)+"\n"
-	}
-	switch {
-	case err != nil:
-		return err
-	case o.asJSON:
-		return experiments.WriteJSON(os.Stdout, result)
-	}
-	return a.print(text)
+	return interruptibly(func(ctx context.Context) error {
+		result, text, err := run(ctx)
+		if err == nil {
+			err = ctx.Err()
+		}
+		if err == nil && o.folder != "" {
+			err, text = result.Save(o.folder), text+"\nThe files are in "+show.Printable(o.folder)+"\n"
+		}
+		switch {
+		case err != nil:
+			return err
+		case o.asJSON:
+			return experiments.WriteJSON(os.Stdout, result)
+		}
+		return a.print(text)
+	})
 }
 
 // shortTime reads a flag's duration, which must be above zero. A flag that is not set gives zero.

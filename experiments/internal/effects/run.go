@@ -24,7 +24,7 @@ type Run struct {
 	*pacer
 	summary    results.Effects
 	gpuSeconds sim.Costs
-	// ran and recorded are the GPU-seconds of the jobs that got through their work.
+	// ran and recorded are the seconds of the jobs that got through their work.
 	ran, recorded float64
 	jobs          *csvout.Writer
 	loads         *loads

@@ -108,10 +108,11 @@ func (p *pacer) paces(s *sim.Stint) (best, here device.Pace, ok bool) {
 // bestPlacements returns the job on the fewest nodes, for each type of GPU that has room for it.
 func (p *pacer) bestPlacements(s *sim.Stint) [][]perf.Part {
 	list, known := p.bests[s.Demand]
+	if known {
+		return list
+	}
 	for _, t := range p.Cluster.GPUTypes() {
-		if known {
-			return list
-		} else if parts := shape(p.Cluster, s.Demand.Parts(), ofType(p.Cluster, t, s.Allows)); parts != nil {
+		if parts := shape(p.Cluster, s.Demand.Parts(), ofType(p.Cluster, t, s.Allows)); parts != nil {
 			list = append(list, parts)
 		}
 	}
