@@ -6,7 +6,7 @@ TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windo
 .PHONY: build share install dist test race lint bench clean
 
 build:
-	CGO_ENABLED=0 $(GO) build -trimpath -ldflags '-X dryrack.example/dryrack/experiments.version=$(VERSION)' -o bin/dryrack ./cmd/dryrack
+	CGO_ENABLED=0 $(GO) build -trimpath -ldflags '-X dryrack.example/dryrack/internal/version.commit=$(VERSION)' -o bin/dryrack ./cmd/dryrack
 
 # The manual page and the completions, where man and the shells look for them below a prefix.
 share: build

@@ -12,6 +12,17 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// tree returns the top folder of a path. The workings in internal/models and internal/experiments count as those trees' own.
+func tree(path string) string {
+	for _, name := range []string{"models", "experiments"} {
+		if strings.HasPrefix(path, "internal/"+name+"/") {
+			return name
+		}
+	}
+	top, _, _ := strings.Cut(path, "/")
+	return top
+}
+
 func TestImportsRunOneWay(t *testing.T) {
 	level := map[string]int{"internal": 1, "models": 2, "sim": 3, "policies": 4, "traces": 4, "experiments": 5, "cmd": 6}
 	checked := 0
@@ -21,10 +32,10 @@ func TestImportsRunOneWay(t *testing.T) {
 		}
 		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ImportsOnly)
 		require.NoError(t, err)
-		from, _, _ := strings.Cut(filepath.ToSlash(path), "/")
+		from := tree(filepath.ToSlash(path))
 		for _, imported := range file.Imports {
 			if ours, ok := strings.CutPrefix(strings.Trim(imported.Path.Value, `"`), "dryrack.example/dryrack/"); ok {
-				to, _, _ := strings.Cut(ours, "/")
+				to := tree(ours)
 				assert.True(t, to == from || level[to] < level[from], "%s imports %s", path, ours)
 				checked++
 			}

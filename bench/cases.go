@@ -15,7 +15,7 @@ const (
 
 // The real Slurm took that long over the recording, with idle time skipped.
 const (
-	recording    = "experiments/testdata/recordings/medium-backfill-48/"
+	recording    = "internal/experiments/experiment/testdata/recordings/medium-backfill-48/"
 	slurmSeconds = 216.7
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"dryrack.example/dryrack/experiments"
-	"dryrack.example/dryrack/experiments/report"
 	"dryrack.example/dryrack/internal/browser"
+	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/report"
 	"dryrack.example/dryrack/policies"
 	"dryrack.example/dryrack/traces/synth"
 )
@@ -42,11 +42,11 @@ func BenchmarkReport(b *testing.B) {
 	for _, placement := range []string{"consolidate", "spread"} { // the second cuts jobs into the most bars
 		b.Run(placement, func(b *testing.B) {
 			tab, folder, path := browser.Start(b), b.TempDir(), filepath.Join(b.TempDir(), "report.html")
-			s := experiments.Scenario{Policy: "easy", Placement: placement, Generate: synth.Options{Jobs: 100_000}, Seed: 1}
-			e, err := experiments.Prepare(s, policies.Builtin())
+			s := experiment.Scenario{Policy: "easy", Placement: placement, Generate: synth.Options{Jobs: 100_000}, Seed: 1}
+			e, err := experiment.Prepare(s, policies.Builtin())
 			require.NoError(b, err)
 			defer e.Close()
-			_, err = e.Run(b.Context(), experiments.Output{Folder: folder})
+			_, err = e.Run(b.Context(), experiment.Output{Folder: folder})
 			require.NoError(b, err)
 			require.NoError(b, report.Save(b.Context(), path, []string{folder}))
 			info, err := os.Stat(path)

@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"dryrack.example/dryrack/cmd/internal/show"
-	"dryrack.example/dryrack/experiments"
-	"dryrack.example/dryrack/experiments/calibrate"
+	"dryrack.example/dryrack/internal/experiments/calibrate"
+	"dryrack.example/dryrack/internal/experiments/experiment"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/models"
 )
@@ -150,7 +150,7 @@ func (a *app) calibrate(ctx context.Context, o *calibrateOptions) error {
 	case err != nil:
 		return err
 	case o.asJSON:
-		return experiments.WriteJSON(os.Stdout, result)
+		return experiment.WriteJSON(os.Stdout, result)
 	case toStdout:
 		warn(result.Notes)
 		return a.print(result.YAML)

@@ -18,9 +18,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"dryrack.example/dryrack/cmd/internal/show"
-	"dryrack.example/dryrack/experiments"
 	"dryrack.example/dryrack/internal/patience"
 	"dryrack.example/dryrack/internal/suggest"
+	"dryrack.example/dryrack/internal/version"
 	"dryrack.example/dryrack/policies"
 	"dryrack.example/dryrack/sim"
 )
@@ -94,7 +94,7 @@ func (a *app) root() *cobra.Command {
   dryrack generate --jobs 2000 --load 0.9 --out jobs.csv
   dryrack inspect jobs.csv
   dryrack run --trace jobs.csv --policy easy --out out/easy`,
-		Version:       experiments.Version(),
+		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -109,7 +109,7 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(a.calibrateCommand())
 	root.AddCommand(a.inspectCommand(), a.generateCommand(), a.convertCommand(), a.manualCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return a.print("dryrack " + experiments.Version() + "\n") },
+		RunE: func(*cobra.Command, []string) error { return a.print("dryrack " + version.String() + "\n") },
 	})
 	reproduce := &cobra.Command{
 		Use: "reproduce", Short: "Run the experiments of the paper or the patent", Args: cobra.NoArgs,

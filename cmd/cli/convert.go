@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"dryrack.example/dryrack/experiments"
+	"dryrack.example/dryrack/internal/experiments/experiment"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/traces"
 )
@@ -101,7 +101,7 @@ func (c *conversion) run() error {
 	if c.out == "" {
 		lost, err = trace.Convert(ctx, os.Stdout, c.Conversion)
 	} else {
-		lost, err = experiments.SaveTrace(ctx, trace, c.out, c.Conversion)
+		lost, err = experiment.SaveTrace(ctx, trace, c.out, c.Conversion)
 	}
 	if err != nil {
 		return err
@@ -115,7 +115,7 @@ func (c *conversion) run() error {
 		format = "swf"
 	}
 	if c.asJSON {
-		return experiments.WriteJSON(os.Stdout, map[string]any{
+		return experiment.WriteJSON(os.Stdout, map[string]any{
 			"jobs": info.Jobs, "records": info.Records, "skipped_records": info.SkippedRecords(),
 			"from": info.Format, "format": format, "anonymized": c.Anonymize, "out": c.out, "notes": notes,
 		})

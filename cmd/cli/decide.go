@@ -11,8 +11,8 @@ import (
 
 	"dryrack.example/dryrack/cmd/internal/progress"
 	"dryrack.example/dryrack/cmd/internal/show"
-	"dryrack.example/dryrack/experiments"
 	"dryrack.example/dryrack/experiments/results"
+	"dryrack.example/dryrack/internal/experiments/experiment"
 	"dryrack.example/dryrack/internal/shellword"
 	"dryrack.example/dryrack/internal/suggest"
 	"dryrack.example/dryrack/policies"
@@ -50,7 +50,7 @@ func (o *decisionOutput) print(a *app, result any, caveats results.Caveats, page
 	}
 	switch {
 	case o.asJSON:
-		return experiments.WriteJSON(os.Stdout, result)
+		return experiment.WriteJSON(os.Stdout, result)
 	case o.style != "text" || o.folder == "":
 		return a.print(page(o.style))
 	}
@@ -58,11 +58,11 @@ func (o *decisionOutput) print(a *app, result any, caveats results.Caveats, page
 }
 
 // takeUnread is takeScenario for a command that prepares scenarios itself.
-func (a *app) takeUnread(command *cobra.Command, without []string, do func(context.Context, experiments.Scenario) error) {
-	unread := func(s experiments.Scenario, _ []policies.Entry) (*experiments.Experiment, error) {
-		return &experiments.Experiment{Scenario: s}, nil
+func (a *app) takeUnread(command *cobra.Command, without []string, do func(context.Context, experiment.Scenario) error) {
+	unread := func(s experiment.Scenario, _ []policies.Entry) (*experiment.Experiment, error) {
+		return &experiment.Experiment{Scenario: s}, nil
 	}
-	a.takeScenario(command, unread, append(without, "record"), func(ctx context.Context, e *experiments.Experiment) error { return do(ctx, e.Scenario) })
+	a.takeScenario(command, unread, append(without, "record"), func(ctx context.Context, e *experiment.Experiment) error { return do(ctx, e.Scenario) })
 }
 
 func typedCommand() string { return shellword.Join(append([]string{"dryrack"}, os.Args[1:]...)...) }

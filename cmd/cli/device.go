@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"dryrack.example/dryrack/cmd/internal/show"
-	"dryrack.example/dryrack/experiments"
-	"dryrack.example/dryrack/experiments/balance"
+	"dryrack.example/dryrack/internal/experiments/balance"
+	"dryrack.example/dryrack/internal/experiments/experiment"
 	"dryrack.example/dryrack/internal/quantity"
 )
 
@@ -48,7 +48,7 @@ func (a *app) deliver(o deviceOutput, run func(context.Context) (result saver, t
 		case err != nil:
 			return err
 		case o.asJSON:
-			return experiments.WriteJSON(os.Stdout, result)
+			return experiment.WriteJSON(os.Stdout, result)
 		}
 		return a.print(text)
 	})
@@ -102,7 +102,7 @@ func (a *app) balanceCommand() *cobra.Command {
 				return err
 			}
 			a.working = true
-			if s.Cluster, _, err = experiments.LoadCluster(cluster); err != nil {
+			if s.Cluster, _, err = experiment.LoadCluster(cluster); err != nil {
 				return err
 			}
 			return a.deliver(out, func(ctx context.Context) (saver, string, error) {
@@ -119,7 +119,7 @@ func (a *app) balanceCommand() *cobra.Command {
 	flags.StringVar(&cluster, "cluster", "", "the `CLUSTER`: a preset (default: cnic-p100), NODESxGPUS such as 4x8, a YAML file or a slurm.conf")
 	flags.StringVar(&s.Balancer, "balancer", "locality", "the `BALANCER`, as NAME or NAME:key=value,...")
 	flags.IntVar(&s.Queues, "queues", 0, "use `N` work queues on each GPU, as CUDA_DEVICE_MAX_CONNECTIONS does (default: the GPU's, 8)")
-	flags.Uint64Var(&s.Seed, "seed", experiments.DefaultSeed, "the seed `N`, which decides where skew falls")
+	flags.Uint64Var(&s.Seed, "seed", experiment.DefaultSeed, "the seed `N`, which decides where skew falls")
 	flags.StringVar(&until, "until", "", "end the timeline at this `TIME`, to see its start in detail")
 	out.addFlags(flags, "the summary, an SVG timeline and a trace for Perfetto")
 	return command
@@ -145,7 +145,7 @@ func (a *app) patentCommand() *cobra.Command {
 			})
 		},
 	}
-	command.Flags().Uint64Var(&seed, "seed", experiments.DefaultSeed, "the seed `N`, which decides where skew falls")
+	command.Flags().Uint64Var(&seed, "seed", experiment.DefaultSeed, "the seed `N`, which decides where skew falls")
 	out.addFlags(command.Flags(), "tables, figures and each scenario's input")
 	return command
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"dryrack.example/dryrack/cmd/internal/show"
-	"dryrack.example/dryrack/experiments"
+	"dryrack.example/dryrack/internal/experiments/experiment"
 )
 
 func (a *app) explainCommand() *cobra.Command {
@@ -30,7 +30,7 @@ Without a job, total the cluster's waiting by cause.`,
 				case err != nil:
 					return err
 				case asJSON:
-					return experiments.WriteJSON(os.Stdout, value)
+					return experiment.WriteJSON(os.Stdout, value)
 				}
 				return a.print(text)
 			})
@@ -42,13 +42,13 @@ Without a job, total the cluster's waiting by cause.`,
 
 func (a *app) explain(ctx context.Context, args []string) (value any, text string, err error) {
 	if len(args) == 1 {
-		w, err := experiments.ExplainRun(args[0])
+		w, err := experiment.ExplainRun(args[0])
 		if err != nil {
 			return nil, "", err
 		}
 		return w, show.Waiting(w), nil
 	}
-	x, err := experiments.ExplainJob(ctx, args[0], args[1], a.policies)
+	x, err := experiment.ExplainJob(ctx, args[0], args[1], a.policies)
 	if err != nil {
 		return nil, "", err
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"dryrack.example/dryrack/experiments"
+	"dryrack.example/dryrack/internal/experiments/experiment"
 	"dryrack.example/dryrack/traces"
 	"dryrack.example/dryrack/traces/limits"
 )
@@ -47,7 +47,7 @@ func (l *commaList) Set(value string) error {
 	return nil
 }
 
-func addWorkloadFlags(flags *pflag.FlagSet, s *experiments.Scenario) {
+func addWorkloadFlags(flags *pflag.FlagSet, s *experiment.Scenario) {
 	g := &s.Generate
 	flags.StringVar(&s.Cluster, "cluster", s.Cluster, "the `CLUSTER`: cnic-p100 (default), NODESxGPUS such as 135x8, cpus:N, a YAML file, a slurm.conf, a trace's node list, or from-trace")
 	flags.Uint64Var(&s.Seed, "seed", s.Seed, "the seed `N` of every random draw")

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"dryrack.example/dryrack/cmd/internal/show"
-	"dryrack.example/dryrack/experiments"
+	"dryrack.example/dryrack/internal/experiments/experiment"
 )
 
 func (a *app) forecastCommand() *cobra.Command {
@@ -24,15 +24,15 @@ where each waiting job will start. It begins with a scheduling pass at that very
 	command.Flags().StringVar(&at, "at", "end", "the `TIME`: a date, seconds on the trace's clock, +2h from its first submission, now, or the log's end")
 	command.Flags().StringVar(&runTimes, "run-times", "", "the `SOURCE` of run times: limits (default), or each user's history")
 	command.Flags().BoolVar(&asJSON, "json", false, "print the forecast as JSON")
-	a.takeScenario(command, experiments.PrepareLog, append(generatorFlags(), "since", "warm-up", "holds", "record"),
-		func(ctx context.Context, e *experiments.Experiment) error {
+	a.takeScenario(command, experiment.PrepareLog, append(generatorFlags(), "since", "warm-up", "holds", "record"),
+		func(ctx context.Context, e *experiment.Experiment) error {
 			f, err := e.Forecast(ctx, at, runTimes)
 			if err != nil {
 				return err
 			}
 			if asJSON {
 				warn(append(show.Assumed(f.Assumed), show.InputNotes(e)...))
-				return experiments.WriteJSON(os.Stdout, f)
+				return experiment.WriteJSON(os.Stdout, f)
 			}
 			return a.print(show.Forecast(e, f))
 		})

@@ -9,14 +9,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"dryrack.example/dryrack/experiments"
+	"dryrack.example/dryrack/internal/experiments/experiment"
 	"dryrack.example/dryrack/internal/quantity"
 )
 
 func (a *app) generateCommand() *cobra.Command {
 	var out string
 	var asJSON bool
-	s := experiments.Scenario{Seed: experiments.DefaultSeed, Policy: "fcfs"}
+	s := experiment.Scenario{Seed: experiment.DefaultSeed, Policy: "fcfs"}
 	command := &cobra.Command{
 		Use:   "generate",
 		Short: "Write a seeded workload as a native trace",
@@ -38,7 +38,7 @@ func (a *app) generateCommand() *cobra.Command {
 				return errors.New("--json takes standard output, so the jobs need --out FILE")
 			}
 			a.working = true
-			e, err := experiments.Prepare(s, a.policies)
+			e, err := experiment.Prepare(s, a.policies)
 			if err != nil {
 				return err
 			}
@@ -54,7 +54,7 @@ func (a *app) generateCommand() *cobra.Command {
 	return command
 }
 
-func generate(ctx context.Context, e *experiments.Experiment, out string, asJSON bool) error {
+func generate(ctx context.Context, e *experiment.Experiment, out string, asJSON bool) error {
 	if e.Generated.Likeness != nil || len(e.Notes) > 0 && e.Site == nil {
 		warn(slices.Concat(e.Notes, e.AboutWorkload()))
 	}
@@ -70,7 +70,7 @@ func generate(ctx context.Context, e *experiments.Experiment, out string, asJSON
 		if like := e.Generated.Likeness; like != nil {
 			result["like"] = like
 		}
-		return experiments.WriteJSON(os.Stdout, result)
+		return experiment.WriteJSON(os.Stdout, result)
 	}
 	warn([]string{fmt.Sprintf("wrote %s for %s at load %.4g to %s", quantity.Plural(e.Jobs, "generated job"), e.Cluster.Name, load, out)})
 	return nil

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"dryrack.example/dryrack/cmd/internal/show"
-	"dryrack.example/dryrack/experiments/paper"
+	"dryrack.example/dryrack/internal/experiments/paper"
 )
 
 // hardwareCommands returns the commands about training speed, and their experiments under reproduce.

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"dryrack.example/dryrack/experiments"
+	"dryrack.example/dryrack/internal/version"
 )
 
 func (a *app) manualCommand() *cobra.Command {
@@ -20,7 +20,7 @@ func (a *app) manualCommand() *cobra.Command {
 
 // manual writes all commands on one page. Cobra's own generator writes a page for each, and needs a Markdown library.
 func manual(root *cobra.Command) string {
-	page := fmt.Sprintf(".TH DRYRACK 1 \"\" \"dryrack %s\"\n.SH NAME\ndryrack \\- %s\n", roff(experiments.Version()), roff(root.Short))
+	page := fmt.Sprintf(".TH DRYRACK 1 \"\" \"dryrack %s\"\n.SH NAME\ndryrack \\- %s\n", roff(version.String()), roff(root.Short))
 	page += ".SH SYNOPSIS\n.B dryrack\n.I command\n.RI [ flags ]\n.SH DESCRIPTION\n" + about(root)
 	page += ".PP\nResults go to standard output, and progress and warnings to standard error.\n.SH COMMANDS\n"
 	var describe func(*cobra.Command)

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"dryrack.example/dryrack/cmd/internal/show"
-	"dryrack.example/dryrack/experiments"
+	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/models/perf"
 	"dryrack.example/dryrack/models"
-	"dryrack.example/dryrack/models/perf"
 )
 
 type predictOptions struct {
@@ -93,38 +93,38 @@ func (o *predictOptions) check(flags *pflag.FlagSet) error {
 }
 
 func (a *app) predict(o *predictOptions) error {
-	cluster, _, err := experiments.LoadCluster(o.cluster)
+	cluster, _, err := experiment.LoadCluster(o.cluster)
 	if err != nil {
 		return err
 	}
-	catalog, err := experiments.LoadModels(cluster, o.modelFiles...)
+	catalog, err := experiment.LoadModels(cluster, o.modelFiles...)
 	if err != nil {
 		return err
 	}
 	if o.job.Model, err = catalog.Find(o.model); err != nil {
 		return fmt.Errorf("%w; describe any other in a --model-file", err)
 	}
-	p, err := experiments.Predict(cluster, o.job, o.gpuType, o.gpus)
+	p, err := experiment.Predict(cluster, o.job, o.gpuType, o.gpus)
 	switch {
 	case err != nil:
 		return err
 	case o.asJSON:
-		return experiments.WriteJSON(os.Stdout, p)
+		return experiment.WriteJSON(os.Stdout, p)
 	}
 	return a.print(show.Prediction(p))
 }
 
 func (a *app) predictFit(o *predictOptions) error {
-	catalog, err := experiments.LoadModels(nil, o.modelFiles...)
+	catalog, err := experiment.LoadModels(nil, o.modelFiles...)
 	if err != nil {
 		return err
 	}
-	p, err := experiments.PredictFit(o.fit, o.points, o.decimal, catalog)
+	p, err := experiment.PredictFit(o.fit, o.points, o.decimal, catalog)
 	if err != nil {
 		return err
 	}
 	if warn(p.Notes); o.asJSON {
-		return experiments.WriteJSON(os.Stdout, p)
+		return experiment.WriteJSON(os.Stdout, p)
 	}
 	return a.print(string(p.CSV))
 }

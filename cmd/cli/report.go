@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"dryrack.example/dryrack/cmd/internal/show"
-	"dryrack.example/dryrack/experiments/report"
+	"dryrack.example/dryrack/internal/experiments/report"
 	"dryrack.example/dryrack/internal/suggest"
 )
 

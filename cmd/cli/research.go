@@ -6,16 +6,16 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"dryrack.example/dryrack/experiments"
+	"dryrack.example/dryrack/internal/experiments/experiment"
 )
 
-func addResearchFlags(flags *pflag.FlagSet, r *experiments.Research) {
+func addResearchFlags(flags *pflag.FlagSet, r *experiment.Research) {
 	flags.Var(quotas{r}, "quotas", "give each account a virtual cluster: `QUOTAS` like vision=64,speech=32, or a file")
 	flags.StringVar(&r.QuotaDate, "quota-date", r.QuotaDate, "the `DATE` to take from a file with quotas for each day")
 }
 
 // quotas is a flag that takes a list or a path.
-type quotas struct{ *experiments.Research }
+type quotas struct{ *experiment.Research }
 
 func (quotas) Type() string { return "string" }
 

@@ -10,8 +10,8 @@ import (
 
 	"dryrack.example/dryrack/cmd/internal/progress"
 	"dryrack.example/dryrack/cmd/internal/show"
-	"dryrack.example/dryrack/experiments"
-	"dryrack.example/dryrack/experiments/report"
+	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/report"
 )
 
 func (a *app) runCommand() *cobra.Command {
@@ -37,7 +37,7 @@ func (a *app) runCommand() *cobra.Command {
 	command.Flags().BoolVar(&asJSON, "json", false, "print the summary as JSON")
 	command.Flags().BoolVar(&chart, "chart", false, "also draw the schedule, job by job for up to 52 jobs")
 	command.MarkFlagsMutuallyExclusive("json", "chart")
-	a.takeScenario(command, experiments.Prepare, nil, func(ctx context.Context, e *experiments.Experiment) (err error) {
+	a.takeScenario(command, experiment.Prepare, nil, func(ctx context.Context, e *experiment.Experiment) (err error) {
 		folder := out
 		if chart && out == "" { // the chart is drawn from a run's files
 			if folder, err = os.MkdirTemp("", "dryrack-chart-"); err != nil {
@@ -46,13 +46,13 @@ func (a *app) runCommand() *cobra.Command {
 			defer os.RemoveAll(folder) //nolint:errcheck // scratch
 		}
 		bar := progress.Start(os.Stderr, e.Jobs, e.Policy.IfSlow)
-		summary, err := e.Run(ctx, experiments.Output{Folder: folder, Progress: bar.Set})
+		summary, err := e.Run(ctx, experiment.Output{Folder: folder, Progress: bar.Set})
 		if bar.Stop(); err != nil {
 			return err
 		}
 		if asJSON {
 			warn(append(show.Warnings(summary), show.InputNotes(e)...))
-			return experiments.WriteJSON(os.Stdout, summary)
+			return experiment.WriteJSON(os.Stdout, summary)
 		}
 		text := show.Run(e, summary)
 		if chart {

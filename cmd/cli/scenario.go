@@ -10,17 +10,17 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"dryrack.example/dryrack/experiments"
+	"dryrack.example/dryrack/internal/experiments/experiment"
 	"dryrack.example/dryrack/policies"
 	"dryrack.example/dryrack/traces/synth"
 )
 
-// preparer is experiments.Prepare or its like.
-type preparer func(experiments.Scenario, []policies.Entry) (*experiments.Experiment, error)
+// preparer is experiment.Prepare or its like.
+type preparer func(experiment.Scenario, []policies.Entry) (*experiment.Experiment, error)
 
 // takeScenario makes command run do on a scenario from its flags and an optional file. The flags named in without are hidden from it.
-func (a *app) takeScenario(command *cobra.Command, prepare preparer, without []string, do func(context.Context, *experiments.Experiment) error) {
-	s := experiments.Scenario{Seed: experiments.DefaultSeed}
+func (a *app) takeScenario(command *cobra.Command, prepare preparer, without []string, do func(context.Context, *experiment.Experiment) error) {
+	s := experiment.Scenario{Seed: experiment.DefaultSeed}
 	flags, all := command.Flags(), pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.SortFlags, all.SortFlags = false, false
 	addScenarioFlags(all, &s)
@@ -57,7 +57,7 @@ func (a *app) takeScenario(command *cobra.Command, prepare preparer, without []s
 	}
 }
 
-func addScenarioFlags(flags *pflag.FlagSet, s *experiments.Scenario) {
+func addScenarioFlags(flags *pflag.FlagSet, s *experiment.Scenario) {
 	flags.StringVar(&s.Trace, "trace", s.Trace, "the trace `FILE`, plain or compressed, or - for standard input")
 	flags.StringVar(&s.Policy, "policy", s.Policy, "the `POLICY`, as NAME or NAME:key=value,... (default: slurm)")
 	flags.StringVar(&s.Placement, "placement", s.Placement, "the `PLACEMENT`: "+strings.Join(policies.Placements(), ", ")+" (default: the first)")
@@ -77,8 +77,8 @@ func addScenarioFlags(flags *pflag.FlagSet, s *experiments.Scenario) {
 }
 
 // overridden returns the scenario at path with the given flags applied. Overrides of a site add to the file's.
-func overridden(path string, given *pflag.FlagSet) (experiments.Scenario, error) {
-	s, err := experiments.LoadScenario(path)
+func overridden(path string, given *pflag.FlagSet) (experiment.Scenario, error) {
+	s, err := experiment.LoadScenario(path)
 	if err != nil {
 		return s, err
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"dryrack.example/dryrack/cmd/internal/show"
-	"dryrack.example/dryrack/experiments"
-	"dryrack.example/dryrack/experiments/balance"
+	"dryrack.example/dryrack/internal/experiments/balance"
+	"dryrack.example/dryrack/internal/experiments/experiment"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/suggest"
 	"dryrack.example/dryrack/models"
@@ -99,7 +99,7 @@ func (f *streamsFlags) read(s *balance.Streams) (err error) {
 }
 
 func (f *streamsFlags) gpuType() (*models.GPUType, error) {
-	cluster, _, err := experiments.LoadCluster(f.cluster)
+	cluster, _, err := experiment.LoadCluster(f.cluster)
 	if err != nil {
 		return nil, err
 	}

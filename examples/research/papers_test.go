@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"dryrack.example/dryrack/experiments"
 	"dryrack.example/dryrack/experiments/results"
+	"dryrack.example/dryrack/internal/experiments/experiment"
 	"dryrack.example/dryrack/internal/rng"
 	"dryrack.example/dryrack/internal/shared"
 	"dryrack.example/dryrack/policies"
@@ -33,29 +33,29 @@ func worstRho(s *results.Summary) float64    { return float64(s.MaxRho) }
 func unallocated(s *results.Summary) float64 { return 100 - 100*float64(s.ArrivalUtilization) }
 
 // of runs s under a policy, or under a placement for a choice like "placement fgd".
-func (f figure) of(t *testing.T, s experiments.Scenario, choice string) float64 {
+func (f figure) of(t *testing.T, s experiment.Scenario, choice string) float64 {
 	if placement, ok := strings.CutPrefix(choice, "placement "); ok {
 		s.Placement = placement
 	} else {
 		s.Policy = choice
 	}
-	e, err := experiments.Prepare(s, policies.Builtin())
+	e, err := experiment.Prepare(s, policies.Builtin())
 	require.NoError(t, err)
 	defer e.Close()
-	summary, err := e.Run(t.Context(), experiments.Output{})
+	summary, err := e.Run(t.Context(), experiment.Output{})
 	require.NoError(t, err)
 	require.Equal(t, summary.Jobs, summary.Completed)
 	return f(summary)
 }
 
-func (f figure) compare(t *testing.T, s experiments.Scenario, what, policy, baseline, theirs string) (ours, base float64) {
+func (f figure) compare(t *testing.T, s experiment.Scenario, what, policy, baseline, theirs string) (ours, base float64) {
 	ours, base = f.of(t, s, policy), f.of(t, s, baseline)
 	fmt.Printf("%s: %.6g under %s, %.6g under %s\n    our factor %.2f; %s\n", what, ours, policy, base, baseline, base/ours, theirs)
 	return ours, base
 }
 
-func scenario(t *testing.T, name string) experiments.Scenario {
-	s, err := experiments.LoadScenario(name + ".yaml")
+func scenario(t *testing.T, name string) experiment.Scenario {
+	s, err := experiment.LoadScenario(name + ".yaml")
 	require.NoError(t, err)
 	return s
 }
@@ -95,7 +95,7 @@ func write(t *testing.T, text string) string {
 }
 
 func TestPublicVenus(t *testing.T) {
-	s := experiments.Scenario{Trace: publicTrace(t, "helios/venus_sept_gpu_jobs.csv")}
+	s := experiment.Scenario{Trace: publicTrace(t, "helios/venus_sept_gpu_jobs.csv")}
 	s.QuotaFile, s.QuotaDate = publicTrace(t, "helios/venus_cluster_gpu_number.csv"), "2020-09-15"
 	for policy, theirs := range map[string]string{"qssf": "the paper's up to 6.5", "tiresias": "the paper's up to 5.5"} {
 		ours, base := figure(meanJCT).compare(t, s, "Venus, mean JCT (s)", policy, "fcfs", theirs)
@@ -128,7 +128,7 @@ func TestPublicGavel(t *testing.T) {
 		}
 		trace.WriteString(line)
 	}
-	s := experiments.Scenario{Trace: write(t, trace.String()), Cluster: "gavel-108.yaml"}
+	s := experiment.Scenario{Trace: write(t, trace.String()), Cluster: "gavel-108.yaml"}
 	ours, base := figure(meanJCT).compare(t, s, "Gavel's trace 0e4a51, mean JCT (s)", "gavel", "gavel:types=blind", "the authors' 304870 and 400577 make 1.31")
 	assert.InEpsilonSlice(t, []float64{304870, 400577}, []float64{ours, base}, 0.1)
 }

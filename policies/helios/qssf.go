@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode"
 
+	"dryrack.example/dryrack/internal/models/profile"
 	"dryrack.example/dryrack/internal/quantity"
-	"dryrack.example/dryrack/models/profile"
 	"dryrack.example/dryrack/policies/internal/param"
 	"dryrack.example/dryrack/sim"
 )

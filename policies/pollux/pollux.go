@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"dryrack.example/dryrack/internal/models/profile"
 	"dryrack.example/dryrack/internal/quantity"
-	"dryrack.example/dryrack/models/profile"
 	"dryrack.example/dryrack/policies/internal/board"
 	"dryrack.example/dryrack/policies/internal/param"
 	"dryrack.example/dryrack/sim"

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"dryrack.example/dryrack/experiments/balance"
+	"dryrack.example/dryrack/internal/experiments/balance"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/sim/device"
 )

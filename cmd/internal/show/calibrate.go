@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"dryrack.example/dryrack/experiments/calibrate"
+	"dryrack.example/dryrack/internal/experiments/calibrate"
 	"dryrack.example/dryrack/internal/quantity"
 )
 

@@ -3,14 +3,14 @@ package show
 import (
 	"cmp"
 
-	"dryrack.example/dryrack/experiments"
 	"dryrack.example/dryrack/experiments/results"
+	"dryrack.example/dryrack/internal/experiments/experiment"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/models"
 )
 
 // Forecast returns when the waiting jobs will start.
-func Forecast(e *experiments.Experiment, f *results.Forecast) string {
+func Forecast(e *experiment.Experiment, f *results.Forecast) string {
 	var p page
 	clock := e.Clock()
 	p.heading(e)

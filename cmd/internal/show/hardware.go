@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"dryrack.example/dryrack/internal/hostlist"
+	"dryrack.example/dryrack/internal/models/perf"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/models"
-	"dryrack.example/dryrack/models/perf"
 )
 
 // HardwareInfo is the figures of one part of a cluster. Part is the key under which a cluster's YAML changes them.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"dryrack.example/dryrack/experiments/paper"
+	"dryrack.example/dryrack/internal/experiments/paper"
 	"dryrack.example/dryrack/internal/quantity"
 )
 

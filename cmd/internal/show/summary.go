@@ -9,14 +9,14 @@ import (
 	"slices"
 	"strings"
 
-	"dryrack.example/dryrack/experiments"
 	"dryrack.example/dryrack/experiments/results"
+	"dryrack.example/dryrack/internal/experiments/experiment"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/textfile"
 )
 
 // heading says what was simulated.
-func (p *page) heading(e *experiments.Experiment) {
+func (p *page) heading(e *experiment.Experiment) {
 	setting := e.Scenario
 	switch {
 	case e.Trace != nil:
@@ -37,13 +37,13 @@ func (p *page) heading(e *experiments.Experiment) {
 }
 
 // caveats lists what was left out of the input, and what was assumed.
-func (p *page) caveats(e *experiments.Experiment, assumptions []string) {
+func (p *page) caveats(e *experiment.Experiment, assumptions []string) {
 	p.list("About the input", e.Notes)
 	p.list("Settings that affect scheduling and are not modelled", unmodelled(e))
 	p.list("What this rests on", assumptions)
 }
 
-func unmodelled(e *experiments.Experiment) (lines []string) {
+func unmodelled(e *experiment.Experiment) (lines []string) {
 	for i := 0; e.Site != nil && i < len(e.Site.NotModelled); i++ {
 		lines = append(lines, e.Site.NotModelled[i].String())
 	}
@@ -51,7 +51,7 @@ func unmodelled(e *experiments.Experiment) (lines []string) {
 }
 
 // InputNotes returns what was skipped or ignored in the inputs, for a command that prints JSON.
-func InputNotes(e *experiments.Experiment) []string {
+func InputNotes(e *experiment.Experiment) []string {
 	notes := slices.Clone(e.Notes)
 	for _, line := range unmodelled(e) {
 		notes = append(notes, "Not modelled: "+line)
@@ -60,7 +60,7 @@ func InputNotes(e *experiments.Experiment) []string {
 }
 
 // Run returns a run's summary.
-func Run(e *experiments.Experiment, s *results.Summary) string {
+func Run(e *experiment.Experiment, s *results.Summary) string {
 	var p page
 	p.heading(e)
 	p.field("Jobs", "%s", counts(s))

@@ -7,7 +7,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"dryrack.example/dryrack/experiments/balance"
+	"dryrack.example/dryrack/internal/experiments/balance"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/sim/device"
 )

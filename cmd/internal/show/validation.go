@@ -6,8 +6,8 @@ import (
 	"math"
 	"strings"
 
-	"dryrack.example/dryrack/experiments"
 	"dryrack.example/dryrack/experiments/results"
+	"dryrack.example/dryrack/internal/experiments/experiment"
 	"dryrack.example/dryrack/internal/quantity"
 )
 
@@ -40,7 +40,7 @@ func are(n int) string {
 }
 
 // Validation returns a comparison of a replay with its record.
-func Validation(e *experiments.Experiment, v *results.Validation, s *results.Summary) string {
+func Validation(e *experiment.Experiment, v *results.Validation, s *results.Summary) string {
 	var p page
 	p.heading(e)
 	p.field("Compared", "%s of %s", quantity.Commas(v.Jobs), quantity.Plural(s.Jobs, "job"))

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"dryrack.example/dryrack/internal/models/profile"
 	"dryrack.example/dryrack/internal/table"
 	"dryrack.example/dryrack/models"
-	"dryrack.example/dryrack/models/profile"
 	"dryrack.example/dryrack/traces/internal/format"
 )
 
