@@ -65,8 +65,12 @@ func (c *Cluster) TryStart(j *Job) bool {
 // Start starts the waiting job j on a, which it copies.
 func (c *Cluster) Start(j *Job, a Allocation) {
 	c.mustBe(j, Pending, "started")
-	j.allocation = append(j.oneShare[:0], a...)
-	j.allocation.sortByNode()
+	if len(a) == 1 {
+		j.oneShare[0], j.allocation = a[0], j.oneShare[:]
+	} else {
+		j.allocation = slices.Clone(a)
+		j.allocation.sortByNode()
+	}
 	c.checkShares(j)
 	c.checkCovers(j)
 	c.free.apply(j.allocation, -1)

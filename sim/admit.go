@@ -106,6 +106,7 @@ func (a *admission) lookUp(key demandKey) *Demand {
 	if d.refusal = a.restrict(d); d.refusal == "" {
 		d.refusal = a.shape(d)
 	}
+	d.byTotal = len(a.sizes) == 1 && d.refusal == "" && !d.whole && d.total.GPUs == 0 && d.total.CPUs > 0 && d.parts[0].Each == d.total
 	a.known[key] = d
 	return d
 }

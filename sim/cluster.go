@@ -109,7 +109,9 @@ func (c *Cluster) Free() *Pool { return c.free }
 func (c *Cluster) Empty() *Pool { return newPool(c.config.Cluster) }
 
 // Fits reports whether d could start now.
-func (c *Cluster) Fits(d *Demand) bool { return c.fitOf(d) == fits }
+func (c *Cluster) Fits(d *Demand) bool {
+	return c.free.total.Covers(d.total) && (d.byTotal || c.shapeFit(d) == fits)
+}
 
 // Place returns the placement's choice for d on free, or nil if d does not fit.
 // The result is valid until the next call of Place or TryStart.
@@ -203,11 +205,19 @@ func (c *Cluster) dequeue(j *Job, next State) {
 }
 
 func (c *Cluster) move(j *Job) {
-	c.moved = append(c.moved, j)
-	c.applyMoves()
+	switch {
+	case c.walks > 0:
+		c.moved = append(c.moved, j)
+	case j.state == Pending:
+		c.queue.insert(j, c.order)
+		j.demand.queue.insert(j, c.order)
+	default:
+		c.queue.remove(j)
+		j.demand.queue.remove(j)
+	}
 }
 
-// applyMoves brings the queues up to date. Removals come first, since a policy's
+// applyMoves brings the queues up to date after a walk. Removals come first, since a policy's
 // order need not hold for jobs that no longer wait.
 func (c *Cluster) applyMoves() {
 	if c.walks > 0 {

@@ -14,6 +14,7 @@ type Demand struct {
 	judged    bool // clock holds for the state before this instant
 	listed    bool // in Cluster.demands
 	scattered bool
+	byTotal   bool   // it fits wherever the total covers it, as CPUs of a cluster of one node do
 	whole     bool   // it takes all of something on each node
 	fitAt     uint64 // the Cluster.changes for which fit holds
 	// witness is the node that last held the job, and so is worth trying first.

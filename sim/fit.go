@@ -91,9 +91,10 @@ func (p *Pool) Room(node int, d *Demand) int {
 
 // Fits reports whether d can be placed.
 func (p *Pool) Fits(d *Demand) bool {
-	if !p.total.Covers(d.total) {
-		return false
-	}
+	return p.total.Covers(d.total) && (d.byTotal || p.fitsNodes(d))
+}
+
+func (p *Pool) fitsNodes(d *Demand) bool {
 	if d.scattered {
 		return p.enough(d, d.unit, d.units)
 	}

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"math/bits"
 	"time"
 
 	"dryrack.example/dryrack/models"
@@ -11,8 +12,10 @@ import (
 type Observer struct {
 	// Done is called once for every job. An error ends the run.
 	Done func(o *Outcome) error
-	// NodeChanged is called after something was taken from a node or given back.
+	// NodeChanged is called after something was taken from a node or given back, or it went down or came back.
 	NodeChanged func(now models.Time, node int, free *Pool)
+	// NodeSwitched is called when a node goes down or comes back.
+	NodeSwitched func(now models.Time, node int, up bool)
 	// Loaded is called with what a resource of Pace.Capacities now carries in a second. The last call of an instant holds.
 	Loaded func(now models.Time, resource int, load float64)
 	// Failed is called after a failure, with the number of jobs that it stopped.
@@ -64,17 +67,18 @@ func (c *Cluster) report(j *Job, state State, end models.Time, ran bool, refusal
 	}
 	o := &c.outcome
 	o.Job, o.Demand, o.State, o.End, o.Refusal = j.spec, j.demand, state, end, refusal
-	o.Periods, o.Waits = append(o.Periods[:0], j.earlier...), o.Waits[:0]
+	if o.Periods, o.Waits = o.Periods[:0], o.Waits[:0]; j.earlier != nil {
+		o.Periods = append(o.Periods, j.earlier...)
+	}
 	if o.Costs, o.GPUCosts = nil, nil; j.pace != nil {
 		o.Costs, o.GPUCosts = j.pace.costs, j.pace.gpuCosts
 	}
 	if ran {
 		o.Periods = append(o.Periods, Period{j.start, c.now, j.allocation})
 	}
-	for reason, total := range j.wait.totals {
-		if total > 0 {
-			o.Waits = append(o.Waits, Wait{Reason(reason), total})
-		}
+	for booked := j.wait.booked; booked != 0; booked &= booked - 1 {
+		reason := Reason(bits.TrailingZeros16(booked))
+		o.Waits = append(o.Waits, Wait{reason, j.wait.totals[reason]})
 	}
 	c.err = c.observer.Done(o)
 }

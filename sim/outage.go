@@ -58,7 +58,11 @@ func (c *Cluster) applyOutages() {
 // changeDepth counts one more reason for node to be down, or one fewer.
 func (c *Cluster) changeDepth(node, change int) {
 	c.outages.depth[node] += change
-	c.free.setClosed(node, c.outages.depth[node] > 0)
+	if up := c.outages.depth[node] == 0; up != c.free.Up(node) {
+		if c.free.setClosed(node, !up); c.observer.NodeSwitched != nil {
+			c.observer.NodeSwitched(c.now, node, up)
+		}
+	}
 	if c.gained = append(c.gained, node); c.observer.NodeChanged != nil {
 		c.observer.NodeChanged(c.now, node, c.free)
 	}

@@ -49,7 +49,8 @@ func (c *Cluster) open() {
 	c.submitted, c.withdrawn, c.arrived = c.submitted[:0], c.withdrawn[:0], slices.AppendSeq(c.arrived[:0], c.queue.walk)
 	var homeless []*Job
 	for _, j := range jobs {
-		j.wait.reading, j.wait.totals = j.demand.clock.read(c.now), totals{BeforeRun: c.now.Sub(j.Submit())}
+		j.wait.reading, j.wait.totals, j.wait.booked = j.demand.clock.read(c.now), totals{}, 0
+		j.wait.book(BeforeRun, c.now.Sub(j.Submit()))
 		if j.extra == nil || !j.ghost {
 			c.submitted = append(c.submitted, j)
 			if j.watched && j.extra != nil && j.held {
@@ -58,7 +59,8 @@ func (c *Cluster) open() {
 			continue
 		}
 		c.unhold(j)
-		j.wait.totals[BeforeRun] = j.start.Sub(j.Submit())
+		j.wait.totals[BeforeRun], j.wait.booked = 0, j.wait.booked&^(1<<BeforeRun)
+		j.wait.book(BeforeRun, j.start.Sub(j.Submit()))
 		if nodes := j.spec.Fate.Past.Nodes; nodes == nil || !c.settleOn(j, nodes) {
 			homeless = append(homeless, j)
 		}

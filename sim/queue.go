@@ -67,19 +67,22 @@ func (q *queue) locate(j *Job, o order) (blockAt, entryAt int) {
 }
 
 func (q *queue) insert(j *Job, o order) {
-	blockAt, entryAt := 0, 0
 	if len(q.blocks) == 0 {
 		q.blocks = append(q.blocks, &block{})
-	} else if !q.empty() {
-		blockAt, entryAt = q.locate(j, o)
 	}
+	blockAt, limit := len(q.blocks)-1, j.Limit()
 	b := q.blocks[blockAt]
-	b.entries = append(b.entries, entry{})
-	copy(b.entries[entryAt+1:], b.entries[entryAt:])
-	b.entries[entryAt] = entry{j, j.Limit()}
-	b.shortest, j.blocks[q.link] = min(b.shortest, j.Limit()), b
+	if len(b.entries) == 0 || o == nil && b.last().turn < j.turn {
+		b.entries = append(b.entries, entry{j, limit})
+	} else {
+		var entryAt int
+		blockAt, entryAt = q.locate(j, o)
+		b = q.blocks[blockAt]
+		b.entries = slices.Insert(b.entries, entryAt, entry{j, limit})
+	}
+	b.shortest, j.blocks[q.link] = min(b.shortest, limit), b
 	if span := blockAt / spanSize; span < len(q.spans) {
-		q.spans[span] = min(q.spans[span], j.Limit())
+		q.spans[span] = min(q.spans[span], limit)
 	}
 	if len(b.entries) < blockSize {
 		return
@@ -96,10 +99,14 @@ func (q *queue) insert(j *Job, o order) {
 func (q *queue) remove(j *Job) {
 	b := j.blocks[q.link]
 	j.blocks[q.link] = nil
-	at := slices.IndexFunc(b.entries, func(e entry) bool { return e.job == j })
-	b.entries = slices.Delete(b.entries, at, at+1)
-	if len(b.entries) == 0 && len(q.blocks) > 1 {
-		at = slices.Index(q.blocks, b)
+	last := len(b.entries) - 1
+	if b.entries[last].job != j { // a job that starts at once is the last
+		at := slices.IndexFunc(b.entries, func(e entry) bool { return e.job == j })
+		copy(b.entries[at:], b.entries[at+1:])
+	}
+	b.entries[last].job, b.entries = nil, b.entries[:last]
+	if last == 0 && len(q.blocks) > 1 {
+		at := slices.Index(q.blocks, b)
 		q.blocks, q.spans = slices.Delete(q.blocks, at, at+1), q.spans[:min(len(q.spans), at/spanSize)]
 	}
 }
@@ -109,6 +116,18 @@ func (q *queue) next(after *Job, limit time.Duration, o order) *Job {
 	if q.empty() {
 		return nil
 	}
+	first := q.blocks[0].entries[0]
+	if first.limit <= limit && first.job.state == Pending && (after == nil || o == nil && after.turn < first.job.turn) {
+		return first.job
+	}
+	if len(q.blocks) == 1 && q.blocks[0].shortest > limit {
+		return nil
+	}
+	return q.search(after, limit, o)
+}
+
+// search is next in full, for a queue that is not empty.
+func (q *queue) search(after *Job, limit time.Duration, o order) *Job {
 	blockAt, from := 0, 0
 	if after != nil {
 		blockAt, from = q.locate(after, o)

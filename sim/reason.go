@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"slices"
 	"time"
 
 	"dryrack.example/dryrack/models"
@@ -79,6 +78,7 @@ func (k *fitClock) read(now models.Time) reading {
 type waitAccount struct {
 	stated   Reason
 	reported Reason // the last one given to the observer, or reasonCount
+	booked   uint16 // a bit for each reason that has a total
 	reading  reading
 	totals   totals
 }
@@ -90,33 +90,47 @@ func (w *waitAccount) reason(f fit) Reason {
 	return Reason(f)
 }
 
+func (w *waitAccount) book(reason Reason, spent time.Duration) {
+	if spent > 0 {
+		w.totals[reason], w.booked = w.totals[reason]+spent, w.booked|1<<reason
+	}
+}
+
 // settle books the time since the last reading.
 func (w *waitAccount) settle(now reading) {
-	for f := range now {
-		w.totals[w.reason(fit(f))] += now[f] - w.reading[f]
+	for f, spent := range now {
+		if spent != w.reading[f] {
+			w.book(w.reason(fit(f)), spent-w.reading[f])
+		}
 	}
 	w.reading = now
 }
 
-// fitOf returns how d stands now.
-func (c *Cluster) fitOf(d *Demand) fit {
-	if !c.free.total.Covers(d.total) && (d.total.GPUs == 0 || c.free.total.GPUs < d.total.GPUs) {
-		return tooLittle
+// tooLittleFor reports whether free lacks d's GPUs or, if it wants none, anything.
+func tooLittleFor(d *Demand, free models.Resources) bool {
+	if d.total.GPUs > 0 {
+		return free.GPUs < d.total.GPUs
 	}
-	return c.shapeFit(d)
+	return !free.Covers(d.total)
 }
 
-// shapeFit is the dear part of fitOf, whose answer is kept until something is taken or given back.
+// shapeFit returns how d stands now. The answer is kept until something that d may use is taken or given back.
 func (c *Cluster) shapeFit(d *Demand) fit {
-	if d.fitAt == c.changes {
+	free, changedAt := c.free.total, c.changes
+	if s := d.scope; s != nil {
+		if s.at != c.moves.count() {
+			c.catchUp(s, d)
+		}
+		free, changedAt = s.free, s.changedAt
+	}
+	if d.fitAt >= changedAt {
 		return d.fit
 	}
-	d.fitAt, d.fit = c.changes, tooLittle
-	switch free := c.freeFor(d); {
+	switch d.fitAt = c.changes; {
+	case tooLittleFor(d, free):
+		d.fit = tooLittle
 	case !free.Covers(d.total):
-		if d.total.GPUs > 0 && free.GPUs >= d.total.GPUs {
-			d.fit = onlyGPUs
-		}
+		d.fit = onlyGPUs
 	case c.mayFit(d) && c.free.Fits(d):
 		d.fit = fits
 	case d.asked.AllMemory && !d.asked.Exclusive && d.total.GPUs > 0: // it is others' memory that keeps it from their nodes
@@ -144,20 +158,39 @@ func (c *Cluster) mayFit(d *Demand) bool {
 // judgeWaits sets the clocks for the time until the next event, and drops demands with no job waiting.
 func (c *Cluster) judgeWaits() {
 	if c.emptied {
-		c.demands = slices.DeleteFunc(c.demands, func(d *Demand) bool {
-			d.listed, d.judged = d.waiting > 0, d.judged && d.waiting > 0
-			return !d.listed
-		})
+		c.dropEmptied()
 	}
+	free, moves := c.free.total, c.moves.count()
 	for _, d := range c.demands {
-		if f := c.fitOf(d); f != d.clock.current {
+		f := fits
+		switch s := d.scope; {
+		case s != nil && s.at == moves && d.fitAt >= s.changedAt: // shapeFit's own test, which spares the call
+			f = d.fit
+		case tooLittleFor(d, free):
+			f = tooLittle
+		case !d.byTotal:
+			f = c.shapeFit(d)
+		}
+		if d.judged = true; f != d.clock.current {
 			d.clock.read(c.now)
 			d.clock.current = f
 		}
-		d.judged = true
 	}
 	c.emptied, c.gained = false, c.gained[:0]
 	if c.watching > 0 {
 		c.tellReasons()
 	}
+}
+
+func (c *Cluster) dropEmptied() {
+	demands, kept := c.demands, 0
+	for _, d := range demands {
+		if d.waiting == 0 {
+			d.listed, d.judged = false, false
+		} else {
+			demands[kept] = d
+			kept++
+		}
+	}
+	c.demands = demands[:kept]
 }

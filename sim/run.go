@@ -75,7 +75,12 @@ func Run(ctx context.Context, config Config, jobs Source) (err error) {
 }
 
 // play steps from event to event.
-func (c *Cluster) play(jobs Source) error {
+func (c *Cluster) play(jobs Source) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = c.policyError(cause)
+		}
+	}()
 	coming, err := c.read(jobs, nil)
 	for idle, steps := 0, 0; err == nil && idle < mostIdleWakeUps; steps++ {
 		next := min(c.ends.Next(), c.cancels.Next(), c.releases.Next(), c.nextPace())
@@ -126,11 +131,6 @@ func newCluster(config Config) *Cluster {
 
 // step applies all events of one instant, calls the policy, and returns the next job to arrive.
 func (c *Cluster) step(now models.Time, coming *models.Job, jobs Source) (_ *models.Job, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = c.policyError(cause)
-		}
-	}()
 	c.now, c.upset = now, false
 	for i := 0; c.config.Reuse != nil && i < len(c.ended); i++ {
 		if j := c.ended[i]; j.life == nil && j.spec.Options == nil && j.spec.Fate == nil {
@@ -179,7 +179,9 @@ func (c *Cluster) step(now models.Time, coming *models.Job, jobs Source) (_ *mod
 		if c.walks > 0 {
 			panic(badAct("returned while still walking the queue: stop the iterator of Pending"))
 		}
-		c.stirSoon()
+		if len(c.stirred) > 0 {
+			c.stirSoon()
+		}
 		c.judgeWaits()
 	}
 	if c.pacing.on || len(c.pacing.stirred) > 0 {

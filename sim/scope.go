@@ -10,6 +10,8 @@ type scope struct {
 	nodes bitset.Set
 	free  models.Resources
 	at    int // the count of moves that free reflects
+	// changedAt is no earlier than the last of Cluster.changes that touched its nodes.
+	changedAt uint64
 }
 
 // moves lists the latest shares taken and given back, so that a scope catches up without a walk over its nodes.
@@ -37,24 +39,23 @@ func (m *moves) add(a Allocation, sign int) {
 // forget makes every scope count anew.
 func (m *moves) forget() { m.forgotten, m.shares = m.forgotten+len(m.shares)+1, m.shares[:0] }
 
-// freeFor returns all that is free of what d may use.
-func (c *Cluster) freeFor(d *Demand) models.Resources {
-	s, m, p := d.scope, &c.moves, c.free
-	if s == nil {
-		return p.total
-	}
+func (m *moves) count() int { return m.forgotten + len(m.shares) }
+
+// catchUp brings s, which is d's scope, up to date.
+func (c *Cluster) catchUp(s *scope, d *Demand) {
+	m, p := &c.moves, c.free
 	if m.wanted = true; s.at < m.forgotten {
-		s.free, s.at = p.within(d), m.forgotten+len(m.shares)
+		s.free, s.at, s.changedAt = p.within(d), m.count(), c.changes
 	}
-	for _, move := range m.shares[s.at-m.forgotten:] {
+	for i := s.at - m.forgotten; i < len(m.shares); i++ {
+		move := &m.shares[i]
 		if !d.allowsNode(move.Node) || p.nodes[move.Node].closed {
 			continue
 		}
+		s.free, s.changedAt = s.free.Plus(move.Resources), c.changes
 		if move.GPUs != 0 && !p.Allows(move.Node, move.Group, d) {
-			move.GPUs = 0
+			s.free.GPUs -= move.GPUs
 		}
-		s.free = s.free.Plus(move.Resources)
 	}
-	s.at = m.forgotten + len(m.shares)
-	return s.free
+	s.at = m.count()
 }

@@ -73,8 +73,9 @@ func (e *EASY) Schedule(c *sim.Cluster) {
 func (e *EASY) backfillNext(c *sim.Cluster, head, last *sim.Job) *sim.Job {
 	e.asideStale = true
 	var first *sim.Job
+	free := c.Free().Total()
 	for _, d := range c.Demands() {
-		if !c.Fits(d) {
+		if !free.Covers(d.Total()) || !c.Fits(d) { // the first spares most calls
 			continue
 		}
 		j := c.Next(d, last, models.Unlimited)

@@ -34,19 +34,13 @@ type outage struct {
 	node     int
 }
 
-// watchNodes notes when nodes go down and come back, whether by a calendar or by failing, and then calls also.
-func (w *Writer) watchNodes(also func(models.Time, int, *sim.Pool)) func(models.Time, int, *sim.Pool) {
-	open := make([]int, len(w.alone)) // the node's outage, counted from 1
-	return func(now models.Time, node int, free *sim.Pool) {
-		if up := free.Up(node); up && open[node] > 0 {
-			w.outages[open[node]-1].to, open[node] = now, 0
-		} else if !up && open[node] == 0 {
-			w.outages = append(w.outages, outage{now, models.Never, node})
-			open[node] = len(w.outages)
-		}
-		if also != nil {
-			also(now, node, free)
-		}
+// nodeSwitched notes that a node went down or came back, whether by a calendar or by failing.
+func (w *Writer) nodeSwitched(now models.Time, node int, up bool) {
+	if up {
+		w.outages[w.down[node]].to = now
+		delete(w.down, node)
+	} else {
+		w.down[node], w.outages = len(w.outages), append(w.outages, outage{now, models.Never, node})
 	}
 }
 

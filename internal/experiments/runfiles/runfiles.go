@@ -35,6 +35,7 @@ type Writer struct {
 
 	create  func(name string) (io.Writer, error)
 	outages []outage
+	down    map[int]int // the outage of each node that is down
 	rows    int64
 
 	folder *hostlist.Folder
@@ -59,7 +60,7 @@ func New(create func(name string) (io.Writer, error), cluster *models.Cluster, f
 		err = errors.Join(err, failure)
 		return csvout.New(to, header...)
 	}
-	w := &Writer{create: create, promised: map[*models.Job]promise{}}
+	w := &Writer{create: create, down: map[int]int{}, promised: map[*models.Job]promise{}}
 	for i := range cluster.Nodes {
 		w.alone, w.byCPUs = append(w.alone, cluster.Nodes[i].Name), append(w.byCPUs, cluster.Nodes[i].Resources().GPUs == 0)
 	}
@@ -78,7 +79,7 @@ func New(create func(name string) (io.Writer, error), cluster *models.Cluster, f
 
 // Listen sets the functions of o that the files need, beside Done.
 func (w *Writer) Listen(o *sim.Observer) {
-	o.NodeChanged = w.watchNodes(o.NodeChanged)
+	o.NodeSwitched = w.nodeSwitched
 	if w.events != nil {
 		o.ReasonChanged, o.Reserved, o.Noted = w.reasonChanged, w.reserved, w.noted
 	}
