@@ -12,8 +12,16 @@ import (
 
 const flushAt = 60 << 10
 
-// needsQuotes has a bit for each byte that does. A spreadsheet may split cells at semicolons or tabs too.
-const needsQuotes uint64 = 1<<',' | 1<<'"' | 1<<';' | 1<<'\t' | 1<<'\r' | 1<<'\n'
+const (
+	needsQuotes = 1 << iota
+	mayBeginFormula
+)
+
+// marks says what each byte calls for. A spreadsheet may split cells at semicolons or tabs too.
+var marks = [256]uint8{
+	',': needsQuotes, '"': needsQuotes, ';': needsQuotes, '\t': needsQuotes, '\r': needsQuotes, '\n': needsQuotes,
+	'=': mayBeginFormula, '+': mayBeginFormula, '-': mayBeginFormula, '@': mayBeginFormula, '\'': mayBeginFormula, ' ': mayBeginFormula,
+}
 
 // Writer writes rows cell by cell. The first error stays, and End and Flush return it.
 type Writer struct {
@@ -29,16 +37,34 @@ func New(to io.Writer, header ...string) *Writer {
 
 // Text writes s, with an apostrophe before it if a spreadsheet would take it for a formula.
 func (w *Writer) Text(s string) {
+	cell, found := w.room(len(s)+1), uint8(0)
+	cell[len(s)], cell = ',', cell[:len(s)]
+	for i := range cell {
+		cell[i], found = s[i], found|marks[s[i]]
+	}
+	if found == 0 || found&needsQuotes == 0 && marks[s[0]] == 0 {
+		w.buf = w.buf[:len(w.buf)+len(s)+1]
+	} else {
+		w.guarded(s, found&needsQuotes != 0)
+	}
+}
+
+func (w *Writer) guarded(s string, quoted bool) {
 	if isFormula(s) {
 		s = "'" + s
 	}
-	for i := range len(s) {
-		if needsQuotes>>s[i]&1 != 0 {
-			s = `"` + strings.ReplaceAll(s, `"`, `""`) + `"`
-			break
-		}
+	if quoted {
+		s = `"` + strings.ReplaceAll(s, `"`, `""`) + `"`
 	}
-	w.buf = append(append(w.buf, s...), ',')
+	w.Word(s)
+}
+
+// room returns the n bytes that follow the buffer's contents.
+func (w *Writer) room(n int) []byte {
+	if cap(w.buf)-len(w.buf) < n {
+		w.buf = append(w.buf, make([]byte, n)...)[:len(w.buf)]
+	}
+	return w.buf[len(w.buf):][:n]
 }
 
 // Word writes s, which is our own and needs neither guard nor quotes.
@@ -66,11 +92,23 @@ func isFormula(s string) bool {
 	return false
 }
 
-// Thousandths writes n/1000.
-func (w *Writer) Thousandths(n int64) { w.buf = append(quantity.AppendScaled(w.buf, n, 1000), ',') }
+// Thousandths writes n/1000, which must not be negative.
+func (w *Writer) Thousandths(n int64) {
+	if whole := uint64(n) / 1000; whole*1000 == uint64(n) {
+		w.whole(whole)
+	} else {
+		w.buf = append(quantity.AppendScaled(w.buf, n, 1000), ',')
+	}
+}
 
-// Seconds writes d in seconds.
-func (w *Writer) Seconds(d time.Duration) { w.buf = append(quantity.AppendSeconds(w.buf, d), ',') }
+// Seconds writes d, which must not be negative, in seconds.
+func (w *Writer) Seconds(d time.Duration) {
+	if whole := uint64(d) / 1e9; whole*1e9 == uint64(d) {
+		w.whole(whole)
+	} else {
+		w.buf = append(quantity.AppendSeconds(w.buf, d), ',')
+	}
+}
 
 // Empty writes an empty cell.
 func (w *Writer) Empty() { w.buf = append(w.buf, ',') }
