@@ -63,15 +63,27 @@ func (s Set) Count() int {
 
 // CountBoth returns the number of members that s and o share.
 func (s Set) CountBoth(o Set) int {
-	n := 0
+	n, o := 0, o[:len(s)]
 	for i, w := range s {
 		n += bits.OnesCount64(w & o[i])
 	}
 	return n
 }
 
+// Covers reports whether all members of o are in s.
+func (s Set) Covers(o Set) bool {
+	o = o[:len(s)]
+	for i, w := range s {
+		if o[i]&^w != 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // SetBoth makes s the members that a and b share.
 func (s Set) SetBoth(a, b Set) {
+	a, b = a[:len(s)], b[:len(s)]
 	for i := range s {
 		s[i] = a[i] & b[i]
 	}

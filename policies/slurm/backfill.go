@@ -11,14 +11,17 @@ import (
 // backfill runs backfill passes. Each plans from nothing.
 type backfill struct {
 	*state
-	plan               plan
-	caps               caps
-	within, candidates bitset.Set
-	clean              bitset.Set // nodes that can take a job now
-	atOnce             bitset.Set
-	doomed             bitset.Set
-	published          map[*sim.Job]bool // jobs with a published reservation, and whether this pass renewed it
-	bookings           []booking
+	plan plan
+	caps caps
+	// within are the nodes that the job being tried may ever use, and unreserved those of them that it could at the trial time.
+	within     bitset.Set
+	unreserved window
+	// candidates is unreserved's own set, or spare if advance reservations bar some of that.
+	candidates, spare bitset.Set
+	clean             bitset.Set // nodes that can take a job now
+	atOnce            bitset.Set
+	published         map[*sim.Job]bool // jobs with a published reservation, and whether this pass renewed it
+	bookings          []booking
 
 	now             seconds
 	tested, started int
@@ -34,8 +37,8 @@ type backfill struct {
 func newBackfill(s *state) *backfill {
 	nodes := len(s.onNode)
 	return &backfill{
-		state: s, caps: caps{s.settings, map[capKey]int{}}, reserved: make([]int, len(s.partitions)), published: map[*sim.Job]bool{},
-		within: bitset.New(nodes), candidates: bitset.New(nodes), clean: bitset.New(nodes), atOnce: bitset.New(nodes), doomed: bitset.New(nodes),
+		state: s, caps: newCaps(s.settings), reserved: make([]int, len(s.partitions)), published: map[*sim.Job]bool{},
+		within: bitset.New(nodes), unreserved: newWindow(nodes), spare: bitset.New(nodes), clean: bitset.New(nodes), atOnce: bitset.New(nodes),
 	}
 }
 
@@ -111,79 +114,6 @@ func (b *backfill) consider(e *entry) {
 	}
 }
 
-// try starts e, reserves nodes for it and reports so, or drops it for this pass.
-func (b *backfill) try(e *entry, sh *shape) bool {
-	counted := false
-	for trial, slot := b.now, 0; ; {
-		if counted && trial > b.now && !b.thorough {
-			trial, slot = b.skipVain(e, sh, trial, slot)
-		}
-		retry, retrySlot := b.narrow(e, trial, slot)
-		start, released := never, -1
-		if counted || b.candidates.Count() >= sh.nodes {
-			if !counted {
-				b.tested, counted = b.tested+1, true
-			}
-			start, released = b.earliestFit(e, sh)
-		}
-		if start < trial {
-			start, b.raised = trial, true
-		}
-		switch {
-		case start == b.now:
-			return b.startNow(e)
-		case start > retry:
-			trial, slot = retry, retrySlot
-			continue
-		case start > b.now+b.window:
-			b.steadyBefore(start - b.window)
-			b.noteDrop(e, sh, counted)
-			return false
-		case !b.mayReserve(e, b.now) || e.qos != nil && e.qos.NoReserve || reached(b.reserved[e.partition.number], b.partitionReserve):
-			return false
-		case released < 0:
-			b.choose(e, sh, b.atOnce, -1)
-		default:
-			b.choose(e, sh, b.candidates, released)
-		}
-		from, to := b.span(e, start)
-		b.steadyFor(from, to)
-		// As in Slurm, advance reservations count only from the trial time, so this one may run into one.
-		if !b.plan.clashes(b.selector.chosen, from, to) {
-			return b.reserve(e, start, from, to)
-		}
-		trial, slot = start, b.plan.slotAt(start)
-	}
-}
-
-// narrow sets the candidates for e at the trial time, which lies in that slot. It returns the retry time, or never, and its slot.
-func (b *backfill) narrow(e *entry, trial seconds, slot int) (retry seconds, retrySlot int) {
-	retrySlot, beyond := b.plan.narrow(b.candidates, b.within, slot, trial+e.limit)
-	if trial == b.now && beyond < b.plan.slots() {
-		b.steadyBefore(b.plan.edges[beyond] - e.limit)
-	}
-	if retrySlot == 0 && b.version >= roundsEndsUp && beyond+1 < b.plan.slots() {
-		retrySlot = beyond + 1
-	}
-	if retry = never; retrySlot > 0 {
-		retry = b.plan.edges[retrySlot]
-	}
-	if len(b.reservations) > 0 {
-		if r := b.bar(b.candidates, e, trial, trial+e.limit); r != nil && r.end < retry && r.end <= b.now+b.window {
-			retry, retrySlot = r.end, b.plan.slotAt(r.end)
-		}
-	}
-	return retry, retrySlot
-}
-
-// span returns the rounded times of a reservation for e.
-func (b *backfill) span(e *entry, start seconds) (from, to seconds) {
-	if from, to = b.floor(start), b.floor(start+e.limit); b.version >= roundsEndsUp {
-		to = roundUp(start+e.limit, b.resolution)
-	}
-	return from, max(to, from+b.resolution)
-}
-
 // startNow starts e on the nodes that are free at once. If its victims have a grace time, it reserves their nodes instead.
 func (b *backfill) startNow(e *entry) (reserved bool) {
 	if b.fitsNow(e.shape, b.atOnce) {
@@ -206,31 +136,6 @@ func (b *backfill) startNow(e *entry) (reserved bool) {
 	b.started, b.hope.job = b.started+1, nil
 	b.forgetDrops()
 	return false
-}
-
-// earliestFit returns when sh fits on the candidates, or never, and the last job released by then.
-func (b *backfill) earliestFit(e *entry, sh *shape) (start seconds, released int) {
-	if b.fitsNow(sh, b.candidates) {
-		b.atOnce.SetBoth(b.candidates, b.clean)
-		if b.spareSuspended(b.atOnce, e); b.fitsNow(sh, b.atOnce) {
-			return b.now, -1
-		}
-	}
-	if released = b.releases.get(b.state, sh, b.candidates); released < 0 {
-		return never, -1
-	}
-	last := released
-	if b.version >= startsOnOwnNodes {
-		b.choose(e, sh, b.candidates, released)
-		for last > 0 && !b.running[last].on(b.selector.chosen) {
-			last--
-		}
-	}
-	r := b.running[last]
-	if start = r.end; start <= b.now {
-		start = max(start+b.killWait+r.entry.partition.overTime, b.now+1)
-	}
-	return start, released
 }
 
 func (b *backfill) reserve(e *entry, start, from, to seconds) bool {

@@ -3,7 +3,12 @@ package slurm
 // caps counts the jobs that one backfill pass has looked at, for bf_max_job_user and its like.
 type caps struct {
 	*settings
+	on     bool
 	counts map[capKey]int
+}
+
+func newCaps(s *settings) caps {
+	return caps{s, s.maxUser|s.maxPartition|s.maxAssociation|s.maxUserPartition != 0, map[capKey]int{}}
 }
 
 type capKey struct {
@@ -16,9 +21,10 @@ func (k *caps) reset() { clear(k.counts) }
 
 // admit counts e, unless a cap hides it from this pass.
 func (k *caps) admit(e *entry) bool {
-	if k.maxUser|k.maxPartition|k.maxAssociation|k.maxUserPartition == 0 {
-		return true
-	}
+	return !k.on || k.count(e)
+}
+
+func (k *caps) count(e *entry) bool {
 	user, partition := e.job.User(), e.partition.number
 	limits := [...]int{k.maxUser, k.maxPartition, k.maxAssociation, k.maxUserPartition}
 	keys := [...]capKey{{0, user, "", 0}, {1, "", "", partition}, {2, user, e.job.Account(), 0}, {3, user, "", partition}}

@@ -74,7 +74,7 @@ func (s *state) roomOn(sh *shape, candidates bitset.Set) int {
 			}
 			if r := &v.ready[k]; candidates.Has(int(r.node)) {
 				if missing -= int(r.gain); missing <= 0 {
-					needed = max(needed, r.after.at)
+					needed, v.prefixes.hint = max(needed, r.after.at), k
 				}
 			}
 		}

@@ -92,10 +92,10 @@ func (b *backfill) hopeByJob(i int) {
 
 // longestNow returns a limit above which no job of shape sh can start now.
 func (b *backfill) longestNow(sh *shape) seconds {
-	copy(b.candidates, b.clean)
+	copy(b.spare, b.clean)
 	for slot := range b.plan.slots() {
-		b.candidates.SetBoth(b.candidates, b.plan.free(slot))
-		if !b.fitsNow(sh, b.candidates) {
+		b.spare.SetBoth(b.spare, b.plan.free(slot))
+		if !b.fitsNow(sh, b.spare) {
 			gap := max(b.plan.edges[slot]-b.now-1, 0)
 			return gap - gap%minute
 		}

@@ -1,12 +1,6 @@
 package slurm
 
-import (
-	"math/bits"
-	"slices"
-
-	"dryrack.example/dryrack/internal/bitset"
-	"dryrack.example/dryrack/policies/slurm/internal/limit"
-)
+import "dryrack.example/dryrack/policies/slurm/internal/limit"
 
 // memory lets a backfill pass skip work whose result is known. In a long queue most jobs
 // are dropped just as the one before was, and most passes repeat the one before.
@@ -16,7 +10,6 @@ type memory struct {
 	// steadyUntil is the first time at which this pass, from the same state, might go another way.
 	steadyUntil seconds
 	fruitless   fruitless
-	releases    releases
 }
 
 // stamp tells states apart.
@@ -73,29 +66,6 @@ func (b *backfill) droppedAlike(e *entry, sh *shape) bool {
 		}
 	}
 	return false
-}
-
-// releases keeps answers of lastReleased. Job after job retries at the same times, and so with the same candidates.
-type releases [1 << releaseBits]struct {
-	shape         *shape
-	changes, last int
-	candidates    bitset.Set
-}
-
-const releaseBits = 11
-
-func (m *releases) get(s *state, sh *shape, candidates bitset.Set) int {
-	const spread = 0x9e3779b97f4a7c15
-	hash := uint64(sh.number)
-	for _, word := range candidates { // no word's product waits for another's
-		hash = bits.RotateLeft64(hash, 7) + word*spread ^ word>>32
-	}
-	known := &m[(hash^hash>>32)*spread>>(64-releaseBits)]
-	if s.thorough || known.shape != sh || known.changes != s.changes() || !slices.Equal(known.candidates, candidates) {
-		known.shape, known.changes, known.candidates = sh, s.changes(), append(known.candidates[:0], candidates...)
-		known.last = s.lastReleased(sh, candidates)
-	}
-	return known.last
 }
 
 // The time enters a pass in few places. Each lowers steadyUntil to when its comparison would turn.

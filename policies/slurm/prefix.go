@@ -14,6 +14,8 @@ const stride = 16
 type prefixes struct {
 	sets []uint64
 	made int
+	// hint is where on the ready list the last search ended. The next is likely to end near it.
+	hint int
 }
 
 func (p *prefixes) forget() { p.sets, p.made = p.sets[:0], 0 }
@@ -34,36 +36,17 @@ func (v *view) prefix(k int) bitset.Set {
 	return p.sets[k*words : (k+1)*words]
 }
 
-// readyBy returns the nodes that are usable by t, as a prefix and the few that follow it. They are at least k prefixes in, and it returns how many.
-func (v *view) readyBy(t seconds, k int) (bitset.Set, []readyNode, int) {
-	p := &v.prefixes
-	for (k+1)*stride <= len(v.ready) && v.ready[(k+1)*stride-1].end <= t {
-		k++
-	}
-	more, count := v.ready[k*stride:], 0
-	for count < len(more) && more[count].end <= t {
-		count++
-	}
-	if words := len(v.usable); k < p.made {
-		return p.sets[k*words : (k+1)*words], more[:count], k
-	}
-	return v.prefix(k), more[:count], k
-}
-
 // shortOf returns how far along the ready list the candidates are surely still too few, and how many they lack there.
 func (v *view) shortOf(candidates bitset.Set) (at, missing int) {
-	if missing = v.atLeast - v.placesNow(candidates); missing <= 0 || v.room != nil || len(v.ready) < 2*stride {
-		return 0, missing
+	if v.room != nil || len(v.ready) < 2*stride {
+		return 0, v.atLeast - v.placesNow(candidates)
 	}
-	last, k := len(v.ready)/stride, 0
-	for step := 1; k+step <= last; step *= 2 { // the answer is usually early, and then few prefixes are made
-		lack := v.atLeast - v.prefix(k+step).CountBoth(candidates)
-		if lack <= 0 {
-			break
+	k := min(v.prefixes.hint, len(v.ready)) / stride
+	for back := 1; ; k, back = max(k-back, 0), 2*back {
+		if missing = v.atLeast - v.prefix(k).CountBoth(candidates); missing > 0 || k == 0 {
+			return k * stride, missing
 		}
-		k, missing = k+step, lack
 	}
-	return k * stride, missing
 }
 
 // releasedUpTo sets nodes to those that are usable once the running jobs up to that index have ended.

@@ -1,7 +1,6 @@
 package slurm
 
 import (
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -29,6 +28,7 @@ func TestPrefixesAgreeWithAWalk(t *testing.T) {
 			}
 			return set
 		}
+		v.prefixes.hint = r.IntN(nodes)
 		at, missing := v.shortOf(candidates)
 		require.Equal(t, v.atLeast-walk(at).CountBoth(candidates), missing)
 		require.True(t, at == 0 || missing > 0)
@@ -36,11 +36,6 @@ func TestPrefixesAgreeWithAWalk(t *testing.T) {
 			got := bitset.New(nodes)
 			v.releasedUpTo(got, ready.after.at)
 			require.Equal(t, walk(k+1), got)
-			if k+1 == len(v.ready) || v.ready[k+1].end > ready.end {
-				first, more, _ := v.readyBy(ready.end, 0)
-				require.Equal(t, walk(k+1-len(more)), first)
-				require.True(t, slices.Equal(v.ready[k+1-len(more):k+1], more))
-			}
 		}
 	}
 }

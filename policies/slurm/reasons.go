@@ -11,7 +11,13 @@ import (
 // not depend on what a pass skips. Its note is what squeue would show, and is made only for a record.
 
 func (s *state) explain(e *entry, reason sim.Reason) {
-	if e.reason != reason && e == e.entries[0] {
+	if e.reason != reason {
+		s.restate(e, reason)
+	}
+}
+
+func (s *state) restate(e *entry, reason sim.Reason) {
+	if e == e.entries[0] {
 		e.reason = reason
 		s.c.Wait(e.job, reason)
 	}
@@ -90,7 +96,7 @@ func (b *backfill) explainWaits() {
 	}
 	b.explainedAt = b.stamp()
 	b.caps.reset()
-	reach := b.maxTest
+	reach, free := b.maxTest, b.c.Free().Total()
 	for i, e := range b.queue.entries {
 		if reach == 0 {
 			return
@@ -106,7 +112,7 @@ func (b *backfill) explainWaits() {
 		switch reach--; {
 		case !b.caps.admit(e):
 			b.explain(e, sim.Priority)
-		case !b.c.Fits(e.shape.demand):
+		case !free.Covers(e.shape.demand.Total()) || !b.c.Fits(e.shape.demand): // the first spares most calls
 			b.explain(e, sim.SchedulerCycle)
 		case b.barrier(e, b.now) != nil:
 			b.explain(e, sim.AdvanceReservation)

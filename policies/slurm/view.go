@@ -15,7 +15,6 @@ type shape struct {
 	views []view
 	// nodes is the least on which it can start, and fewest the number that it would rather have.
 	nodes, fewest int
-	number        int // tells shapes apart in a hash
 	// upTo and readyUpTo are the state's changes that the views' usable and ready reflect.
 	upTo, readyUpTo int
 	drops           drops
@@ -59,7 +58,7 @@ func (s *state) shapeOf(d *sim.Demand, c class) *shape {
 	if len(s.shapes) >= keptShapes+4*len(s.c.Demands()) {
 		maps.DeleteFunc(s.shapes, func(k shapeKey, _ *shape) bool { return s.c.Next(k.demand, nil, models.Unlimited) == nil })
 	}
-	sh := &shape{shapeKey: key, number: len(s.shapes), upTo: -1, readyUpTo: -1}
+	sh := &shape{shapeKey: key, upTo: -1, readyUpTo: -1}
 	for _, part := range d.Parts() {
 		sh.fewest += part.Nodes
 		sh.views = append(sh.views, view{Part: part, atLeast: sh.fewest, usable: bitset.New(len(s.onNode))})
@@ -210,7 +209,7 @@ func (s *state) refreshReady(sh *shape) {
 	for i := range sh.views {
 		v := &sh.views[i]
 		v.prefixes.forget()
-		v.ready = slices.DeleteFunc(v.ready, func(r readyNode) bool { return stale.Has(int(r.node)) })
+		v.dropReady(stale)
 		for node := stale.Next(0); node >= 0; node = stale.Next(node + 1) {
 			if v.room != nil || !v.usable.Has(node) {
 				s.addReady(sh, v, node)
@@ -218,6 +217,17 @@ func (s *state) refreshReady(sh *shape) {
 		}
 	}
 	sh.readyUpTo = s.changes()
+}
+
+// dropReady takes nodes off the ready list. They are few, so what lies between them is moved in runs.
+func (v *view) dropReady(nodes bitset.Set) {
+	ready, kept, from := v.ready, 0, 0
+	for at := range ready {
+		if nodes.Has(int(ready[at].node)) {
+			kept, from = kept+copy(ready[kept:], ready[from:at]), at+1
+		}
+	}
+	v.ready = ready[:kept+copy(ready[kept:], ready[from:])]
 }
 
 // addReady lists the places that node gains for v as its jobs end.
