@@ -7,6 +7,7 @@ import (
 	"go/types"
 	"io/fs"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -16,23 +17,57 @@ import (
 	"dryrack.example/dryrack/internal/listing"
 )
 
-func TestTheExportedAPIIsKept(t *testing.T) {
-	var lines []string
+// eachFile parses every Go file that is not a test, and gives it to use with its folder.
+func eachFile(t *testing.T, use func(folder string, file *ast.File)) {
 	require.NoError(t, filepath.WalkDir(".", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && path != "." && (slices.Contains([]string{"internal", "testdata"}, entry.Name()) || entry.Name()[0] == '.') {
+		if err == nil && entry.IsDir() && path != "." && (entry.Name() == "testdata" || entry.Name()[0] == '.') {
 			return fs.SkipDir
 		} else if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 			return err
 		}
 		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
-		if err != nil || file.Name.Name == "main" {
-			return err
+		if err == nil {
+			use(filepath.ToSlash(filepath.Dir(path)), file)
 		}
-		for _, line := range exported(file) {
-			lines = append(lines, filepath.ToSlash(filepath.Dir(path))+": "+line)
-		}
-		return nil
+		return err
 	}))
+}
+
+// The commands' JSON comes from internal types, whose keys are a promise though their names are not: after a rename, edit the listing.
+func TestJSONKeysAreKept(t *testing.T) {
+	var lines []string
+	eachFile(t, func(folder string, file *ast.File) {
+		if !strings.HasPrefix(folder, "internal/experiments/") && folder != "cmd/internal/show" || strings.HasPrefix(folder, "internal/experiments/report") {
+			return
+		}
+		owner := ""
+		ast.Inspect(file, func(node ast.Node) bool {
+			if _, ok := node.(*ast.FuncDecl); ok { // what a function declares, it only reads
+				return false
+			} else if named, ok := node.(*ast.TypeSpec); ok {
+				owner = file.Name.Name + "." + named.Name.Name
+			} else if field, ok := node.(*ast.Field); ok && field.Tag != nil {
+				key, _, _ := strings.Cut(reflect.StructTag(strings.Trim(field.Tag.Value, "`")).Get("json"), ",")
+				if key != "" && key != "-" {
+					lines = append(lines, owner+": "+key)
+				}
+			}
+			return true
+		})
+	})
+	require.Greater(t, len(lines), 200)
+	listing.Check(t, "testdata/keys.txt", lines)
+}
+
+func TestTheExportedAPIIsKept(t *testing.T) {
+	var lines []string
+	eachFile(t, func(folder string, file *ast.File) {
+		if file.Name.Name != "main" && !slices.Contains(strings.Split(folder, "/"), "internal") {
+			for _, line := range exported(file) {
+				lines = append(lines, folder+": "+line)
+			}
+		}
+	})
 	require.Greater(t, len(lines), 500)
 	listing.Check(t, "testdata/api.txt", lines)
 }

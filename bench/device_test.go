@@ -102,7 +102,7 @@ func engine() work {
 	}
 	return func() (int, error) {
 		events := 2 * len(list)
-		return events, sim.Run(context.Background(), sim.Config{Cluster: models.CNICP100(), Policy: classic.FCFS{}, Placement: place.Consolidate{}}, &list)
+		return events, sim.Run(context.Background(), sim.Config{Cluster: models.Preset("cnic-p100"), Policy: classic.FCFS{}, Placement: place.Consolidate{}}, &list)
 	}
 }
 
@@ -119,7 +119,7 @@ func streams() (int, error) {
 
 // balance simulates every iteration of a job under locality, whose planning is counted too.
 func balance(job device.Job) work {
-	cluster := models.CNICP100()
+	cluster := models.Preset("cnic-p100")
 	cluster.Nodes = append(cluster.Nodes, models.Node{Name: "login"})
 	config := device.Config{Cluster: cluster, Seed: 1, InFull: math.MaxInt, Balancer: func() device.Balancer { return balancer.Locality(balancer.Defaults()) }}
 	return func() (int, error) {

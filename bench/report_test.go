@@ -13,6 +13,7 @@ import (
 	"dryrack.example/dryrack/internal/browser"
 	"dryrack.example/dryrack/internal/experiments/experiment"
 	"dryrack.example/dryrack/internal/experiments/report"
+	"dryrack.example/dryrack/internal/experiments/scenario"
 	"dryrack.example/dryrack/policies"
 	"dryrack.example/dryrack/traces/synth"
 )
@@ -42,7 +43,7 @@ func BenchmarkReport(b *testing.B) {
 	for _, placement := range []string{"consolidate", "spread"} { // the second cuts jobs into the most bars
 		b.Run(placement, func(b *testing.B) {
 			tab, folder, path := browser.Start(b), b.TempDir(), filepath.Join(b.TempDir(), "report.html")
-			s := experiment.Scenario{Policy: "easy", Placement: placement, Generate: synth.Options{Jobs: 100_000}, Seed: 1}
+			s := scenario.Scenario{Policy: "easy", Placement: placement, Generate: synth.Options{Jobs: 100_000}, Seed: 1}
 			e, err := experiment.Prepare(s, policies.Builtin())
 			require.NoError(b, err)
 			defer e.Close()

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/scenario"
 	"dryrack.example/dryrack/internal/rng"
 	"dryrack.example/dryrack/internal/shared"
 	"dryrack.example/dryrack/models"
@@ -26,7 +27,7 @@ import (
 )
 
 // researchRun reads, runs and writes as the command does.
-func researchRun(b *testing.B, s experiment.Scenario, folder string) work {
+func researchRun(b *testing.B, s scenario.Scenario, folder string) work {
 	return func() (int, error) {
 		e, err := experiment.Prepare(s, policies.Builtin())
 		if err != nil {
@@ -44,7 +45,7 @@ func BenchmarkTiresias(b *testing.B) {
 	const theirs = 23.9 / 0.122
 	for _, placement := range []string{"spread", "consolidate"} {
 		b.Run(placement, func(b *testing.B) {
-			s := experiment.Scenario{Trace: shared.Path(b, "traces/helios/venus_sept_gpu_jobs.csv"), Policy: "tiresias", Placement: placement}
+			s := scenario.Scenario{Trace: shared.Path(b, "traces/helios/venus_sept_gpu_jobs.csv"), Policy: "tiresias", Placement: placement}
 			s.QuotaFile, s.QuotaDate = shared.Path(b, "traces/helios/venus_cluster_gpu_number.csv"), "2020-09-15"
 			var seconds, factors []float64
 			for b.Loop() {
@@ -103,11 +104,11 @@ func overload(name string, jobs int) work {
 
 // BenchmarkPapers runs the workloads of Gavel's and Pollux's papers, and wants each within a minute of CPU time.
 func BenchmarkPapers(b *testing.B) {
-	gavel := experiment.Scenario{Trace: gavelWorkload(b), Cluster: "../examples/research/gavel-108.yaml"}
-	pollux := experiment.Scenario{Trace: shared.Path(b, "traces/pollux/workload-realistic-6.csv"), Cluster: "16x4"}
+	gavel := scenario.Scenario{Trace: gavelWorkload(b), Cluster: "../examples/research/gavel-108.yaml"}
+	pollux := scenario.Scenario{Trace: shared.Path(b, "traces/pollux/workload-realistic-6.csv"), Cluster: "16x4"}
 	for _, c := range []struct {
 		policy   string
-		scenario experiment.Scenario
+		scenario scenario.Scenario
 		// The jobs that are measured.
 		from, to int
 	}{{"pollux", pollux, 0, 0}, {"gavel", gavel, 4000, 5000}, {"gavel:types=blind", gavel, 4000, 5000}} {

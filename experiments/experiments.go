@@ -8,7 +8,9 @@ import (
 	"strconv"
 
 	"dryrack.example/dryrack/experiments/results"
+	"dryrack.example/dryrack/internal/experiments/clusters"
 	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/scenario"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/policies"
 )
@@ -61,9 +63,9 @@ func Run(ctx context.Context, s Scenario, o Options) (*Result, error) {
 	return &Result{*summary, e.Notes}, nil
 }
 
-func (s Scenario) resolve() (to experiment.Scenario, err error) {
-	if to.Seed = experiment.DefaultSeed; s.File != "" {
-		if to, err = experiment.LoadScenario(s.File); err != nil {
+func (s Scenario) resolve() (to scenario.Scenario, err error) {
+	if to.Seed = scenario.DefaultSeed; s.File != "" {
+		if to, err = scenario.Load(s.File); err != nil {
 			return to, err
 		}
 	}
@@ -95,6 +97,6 @@ func ReadRun(folder string) (*Result, error) {
 
 // LoadCluster returns the cluster that --cluster would name, for use with packages sim, simtest and device.
 func LoadCluster(spec string) (*models.Cluster, error) {
-	cluster, _, err := experiment.LoadCluster(spec)
+	cluster, _, err := clusters.Load(spec)
 	return cluster, err
 }

@@ -1,9 +1,6 @@
 package models
 
-import (
-	"cmp"
-	"time"
-)
+import "time"
 
 // GPUType is a GPU product.
 type GPUType struct {
@@ -32,16 +29,6 @@ type GPUType struct {
 	// Origin sums up where the power figures come from. Origins has each figure's.
 	Origin  string
 	Origins Origins
-}
-
-// Figures returns handles on t's figures.
-func (t *GPUType) Figures() []Figure {
-	return figures(&t.Origins, "memory", &t.Memory, "fp64?", &t.FP64, "fp32", &t.FP32, "fp16?", &t.FP16, "tensor?", &t.Tensor,
-		"memory_bandwidth", &t.MemoryBandwidth, "multiprocessors", &t.Multiprocessors, "resident_kernels", &t.ResidentKernels,
-		"copy_engines", &t.CopyEngines, "work_queues", &t.WorkQueues, "max_work_queues", &t.MaxWorkQueues,
-		"pinned_bandwidth", &t.PinnedBandwidth, "pageable_bandwidth", &t.PageableBandwidth,
-		"copy_latency?", &t.CopyLatency, "launch_cost?", &t.LaunchCost, "nvlink?", &t.NVLink,
-		"power_limit", &t.PowerLimit, "idle_power?", &t.IdlePower, "busy_power", &t.BusyPower)
 }
 
 // gpuRow is a line of the table of presets, in TFLOPS and GB/s.
@@ -120,18 +107,4 @@ func GPUPreset(name string) *GPUType {
 		}
 	}
 	return nil
-}
-
-// GPULike returns a type whose figures are all assumed to be a preset's. If there is no such preset, they are
-// those of p100-pcie, and Preset is empty.
-func GPULike(name, preset string) *GPUType {
-	t := cmp.Or(GPUPreset(preset), GPUPreset("p100-pcie"))
-	for _, f := range t.Figures() {
-		t.Origins[f.Key] = Origin{Assumed, "that of " + t.Name}
-	}
-	if t.Name != preset {
-		t.Preset = ""
-	}
-	t.Name, t.Origin = name, "assumed to be the preset "+t.Name
-	return t
 }

@@ -15,13 +15,6 @@ type Launch struct {
 	Origins                                      Origins
 }
 
-// Figures returns handles on l's figures.
-func (l *Launch) Figures() []Figure {
-	return figures(&l.Origins, "framework_start?", &l.Framework, "slurm_start?", &l.Slurm, "slurm_slowdown?", &l.SlurmSlowdown,
-		"container_start?", &l.Container, "container_image?", &l.ContainerImage, "container_slowdown?", &l.ContainerSlowdown,
-		"vm_start?", &l.VM, "vm_image?", &l.VMImage, "vm_slowdown?", &l.VMSlowdown)
-}
-
 // LaunchOrDefault returns c.Launch, or a new one with the assumed figures.
 func (c *Cluster) LaunchOrDefault() *Launch {
 	if c.Launch != nil {

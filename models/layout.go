@@ -21,15 +21,6 @@ type Layout struct {
 	Origins   Origins
 }
 
-// Figures returns handles on l's figures.
-func (l *Layout) Figures() []Figure {
-	return figures(&l.Origins, "sockets", &l.Sockets, "gpus_per_switch", &l.GPUsPerSwitch, "socket_link", &l.SocketLink,
-		"adapters", &l.Adapters, "all_reduce", &l.AllReduce, "decode", &l.Decode, "page_cache?", &l.PageCache)
-}
-
-// Switch returns the PCIe switch of a node's GPU.
-func (l *Layout) Switch(gpu int) int { return gpu / l.GPUsPerSwitch }
-
 // LayoutOrDefault returns n.Layout, or a new one that is assumed from n's CPUs and GPUs.
 func (n *Node) LayoutOrDefault() *Layout {
 	if n.Layout != nil {

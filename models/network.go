@@ -22,12 +22,6 @@ type Network struct {
 	Origins          Origins
 }
 
-// Figures returns handles on n's figures.
-func (n *Network) Figures() []Figure {
-	return figures(&n.Origins, "bandwidth", &n.Bandwidth, "latency?", &n.Latency, "all_reduce", &n.AllReduce,
-		"ports?", &n.Ports, "nodes_per_leaf?", &n.NodesPerLeaf, "oversubscription", &n.Oversubscription)
-}
-
 // NetworkNames returns the names of the network presets.
 func NetworkNames() []string { return []string{"10gbe", "fdr", "edr", "hdr100", "hdr", "ndr"} }
 

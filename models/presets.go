@@ -12,7 +12,7 @@ func Presets() []string { return []string{"cnic-p100", "dgx-a100", "dgx-h100", "
 func Preset(name string) *Cluster {
 	switch name {
 	case "cnic-p100":
-		return CNICP100()
+		return cnicP100()
 	case "dgx-a100":
 		return dgx(name, "a100-sxm", "hdr", 128, 2)
 	case "dgx-h100":
@@ -23,8 +23,8 @@ func Preset(name string) *Cluster {
 	return nil
 }
 
-// CNICP100 returns the cnic-p100 preset: 48 nodes of two 12-core Xeons and eight PCIe P100s, on one switch.
-func CNICP100() *Cluster {
+// cnicP100 returns the cnic-p100 preset: 48 nodes of two 12-core Xeons and eight PCIe P100s, on one switch.
+func cnicP100() *Cluster {
 	c := p100Nodes(48, 8)
 	c.Name = "cnic-p100"
 	c.Origin = "nodes, CPUs and GPUs published; 256 GiB a node assumed"

@@ -1,10 +1,7 @@
 package models
 
 import (
-	"errors"
 	"fmt"
-	"regexp"
-	"strconv"
 	"time"
 )
 
@@ -25,13 +22,6 @@ type Storage struct {
 	// Rebuild is the share of the data controllers' bandwidth that a rebuild takes.
 	Rebuild Share
 	Origins Origins
-}
-
-// Figures returns handles on s's figures.
-func (s *Storage) Figures() []Figure {
-	return figures(&s.Origins, "index_controllers", &s.IndexControllers, "index_rate", &s.IndexRate, "open_latency?", &s.OpenLatency,
-		"data_controllers", &s.DataControllers, "read", &s.Read, "write", &s.Write, "disks", &s.Disks, "disk_size", &s.DiskSize,
-		"protection", &s.Protection, "rebuild", &s.Rebuild)
 }
 
 // Protection is N+M:b: stripes of Data and Parity blocks that survive the loss of Parity disks or of Controllers
@@ -55,24 +45,6 @@ func (p Protection) String() string {
 		return counted(float64(p.Parity+1), "replica")
 	}
 	return fmt.Sprintf("%d+%d:%d", p.Data, p.Parity, p.Controllers)
-}
-
-func parseProtection(text string) (Protection, error) {
-	m := regexp.MustCompile(`^(?:(\d{1,3}) ?\+ ?(\d{1,3})(?: ?: ?(\d{1,3}))?|([1-9]) ?(?:replicas?|copies|copy))$`).FindStringSubmatch(text)
-	var n [5]int
-	for i := range m {
-		n[i], _ = strconv.Atoi(m[i]) // a part that is absent is zero
-	}
-	p := Protection{n[1], n[2], n[3]}
-	if n[4] > 0 {
-		p = Protection{1, n[4] - 1, n[4] - 1}
-	} else if m != nil && m[3] == "" {
-		p.Controllers = p.Parity
-	}
-	if p.Data == 0 || p.Controllers > p.Parity {
-		return Protection{Data: 1}, errors.New(`is not a protection: write N+M:b with b at most M, like "8+2:1", or "2 replicas"`)
-	}
-	return p, nil
 }
 
 // StorageNames returns the names of the storage presets.

@@ -14,6 +14,7 @@ import (
 
 // BalancerEntry makes a balancer known by a name.
 type BalancerEntry struct {
+	// Name is what --balancer takes, and Summary its line in dryrack balance --help.
 	Name    string
 	Summary string
 	// Keys are the parameters that the balancer takes; others are refused.
@@ -24,8 +25,8 @@ type BalancerEntry struct {
 	Note string
 }
 
-// PatentNote says where locality comes from.
-const PatentNote = "locality simulates the method of patent CN112612613B (Hunan University); this project grants no licence to it. " +
+// patentNote says where locality comes from.
+const patentNote = "locality simulates the method of patent CN112612613B (Hunan University); this project grants no licence to it. " +
 	"Steps 1 to 6 are the patent's. Steps 7 to 14 are our reconstruction from its abstract."
 
 // Balancers returns dryrack's own balancers, the default first.
@@ -34,7 +35,7 @@ func Balancers() []BalancerEntry {
 	baseline.Reorder = false
 	return []BalancerEntry{
 		{
-			Name: "locality", Summary: "the patent's: sub-tasks go by data, memory, streams and learnt speed", Note: PatentNote,
+			Name: "locality", Summary: "the patent's: sub-tasks go by data, memory, streams and learnt speed", Note: patentNote,
 			Keys: append([]string{"spread", "affinity", "learn"}, feeding...), New: withOptions("locality", balancer.Locality, balancer.Defaults()),
 		},
 		{Name: "gpu-state", Summary: "the whole task goes to the least busy GPU", Keys: feeding, New: withOptions("gpu-state", balancer.GPUState, baseline)},

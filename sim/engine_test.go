@@ -78,7 +78,7 @@ func TestCPUsAndMemoryLimitOnlyWhereCounted(t *testing.T) {
 		job("plain", 0, 10, 1),
 	}
 	assert.Equal(t, []string{"cpus COMPLETED 0-100[0]", "memory COMPLETED 0-100[1]", "plain COMPLETED 0-10[2]"},
-		story(t, models.CNICP100(), classic.FCFS{}, jobs...))
+		story(t, models.Preset("cnic-p100"), classic.FCFS{}, jobs...))
 	assert.Equal(t, []string{"cpus COMPLETED 0-100[0]", "memory COMPLETED 0-100[0]", "plain COMPLETED 0-10[0]"},
 		story(t, models.Grid(48, 8), classic.FCFS{}, jobs...))
 }
@@ -100,7 +100,7 @@ func TestJobsThatCanNeverFitAreRejectedAndBlockNobody(t *testing.T) {
 		"fat REJECTED: it needs 1 GPU, 25 CPUs, 32 GiB on one node, which no node of the cluster has",
 		"dense REJECTED: it needs 1 node with 16 GPUs, 48 CPUs, 512 GiB each, which the cluster does not have",
 		"fine COMPLETED 0-10[0 1]",
-	}, story(t, models.CNICP100(), classic.FCFS{},
+	}, story(t, models.Preset("cnic-p100"), classic.FCFS{},
 		job("huge", 0, 10, 385),
 		with(job("typed", 0, 10, 1), func(j *models.Job) { j.GPUType = "h100" }),
 		with(job("fat", 0, 10, 1), func(j *models.Job) { j.CPUs = 25 * models.CPU }),

@@ -36,7 +36,7 @@ func checkSound(t *testing.T, text string, options traces.Options) {
 	convert(t, trace, traces.Conversion{To: "swf"})
 	text, _ = convert(t, trace, traces.Conversion{Anonymize: true})
 	require.Equal(t, trace.Info.Jobs, load(t, save(t, text)).Info.Jobs)
-	if w, err := synth.Like(trace.Jobs(), trace.Info.Epoch, models.CNICP100(), synth.Options{Jobs: 20}, 1); err == nil {
+	if w, err := synth.Like(trace.Jobs(), trace.Info.Epoch, models.Preset("cnic-p100"), synth.Options{Jobs: 20}, 1); err == nil {
 		for source, n := w.Jobs(), 0; n < w.Count; n++ {
 			j, err := source.Next()
 			require.True(t, err == nil && j.Duration > 0 && j.Submit >= 0, "%+v", j)

@@ -16,7 +16,6 @@ import (
 
 	"dryrack.example/dryrack/cmd/internal/show"
 	"dryrack.example/dryrack/internal/experiments/calibrate"
-	"dryrack.example/dryrack/internal/experiments/experiment"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/models"
 )
@@ -150,7 +149,7 @@ func (a *app) calibrate(ctx context.Context, o *calibrateOptions) error {
 	case err != nil:
 		return err
 	case o.asJSON:
-		return experiment.WriteJSON(os.Stdout, result)
+		return printJSON(result)
 	case toStdout:
 		warn(result.Notes)
 		return a.print(result.YAML)

@@ -104,23 +104,14 @@ func (a *app) root() *cobra.Command {
 		return strings.ReplaceAll(usage, onOrOff, strings.Repeat(" ", len(onOrOff)))
 	})
 	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), "FlagUsages |", "FlagUsages | plain |"))
-	root.AddCommand(a.runCommand(), a.validateCommand(), a.forecastCommand(), a.explainCommand())
-	root.AddCommand(slices.Concat(a.decisionCommands(), a.reportCommands(), a.newCommands())...)
-	root.AddCommand(a.calibrateCommand())
-	root.AddCommand(a.inspectCommand(), a.generateCommand(), a.convertCommand(), a.manualCommand(), &cobra.Command{
-		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return a.print("dryrack " + version.String() + "\n") },
-	})
-	reproduce := &cobra.Command{
-		Use: "reproduce", Short: "Run the experiments of the paper or the patent", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return errors.New("name the experiments: paper or patent") },
-	}
-	for _, group := range []func() (_, _ []*cobra.Command){a.hardwareCommands, a.deviceCommands} {
-		commands, experiments := group()
-		root.AddCommand(commands...)
-		reproduce.AddCommand(experiments...)
-	}
-	root.AddCommand(reproduce)
+	root.AddCommand(
+		a.runCommand(), a.validateCommand(), a.forecastCommand(), a.explainCommand(), a.compareCommand(), a.sweepCommand(), a.planCommand(),
+		a.inspectCommand(), a.generateCommand(), a.convertCommand(), a.reportCommand(), a.exportCommand(),
+		a.predictCommand(), a.calibrateCommand(), a.streamsCommand(), a.balanceCommand(), a.reproduceCommand(),
+		a.newCommand(), a.manualCommand(), &cobra.Command{
+			Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+			RunE: func(*cobra.Command, []string) error { return a.print("dryrack " + version.String() + "\n") },
+		})
 	return root
 }
 
@@ -132,18 +123,6 @@ func hintFlag(command *cobra.Command, err error) error {
 	var names []string
 	command.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
 	return fmt.Errorf("%w%s", err, suggest.Hint("--"+unknown.GetSpecifiedName(), names))
-}
-
-func (a *app) print(text string) error {
-	a.working = true
-	_, err := os.Stdout.WriteString(text)
-	return err
-}
-
-func warn(lines []string) {
-	for _, line := range lines {
-		fmt.Fprintln(os.Stderr, "dryrack:", show.Printable(line))
-	}
 }
 
 // interruptibly calls do with a context that Ctrl-C cancels, so that partial files can be removed.

@@ -10,7 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"dryrack.example/dryrack/cmd/internal/show"
-	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/comparison"
+	"dryrack.example/dryrack/internal/experiments/scenario"
 )
 
 // choices is a scenario's flag that may be repeated. It reads as its last value, which is valid for one scenario.
@@ -41,7 +42,7 @@ type contest struct {
 func (a *app) compareCommand() *cobra.Command {
 	var out decisionOutput
 	var c contest
-	var o experiment.CompareOptions
+	var o comparison.Options
 	command := &cobra.Command{
 		Use:   "compare [SCENARIO.yaml...]",
 		Short: "Compare policies, clusters or settings, with margins of error",
@@ -69,14 +70,14 @@ The alternatives are all combinations of the scenario files and the repeated --c
 	flags.IntVar(&o.Seeds, "seeds", 0, "run `N` seeds (default: 10)")
 	flags.StringVar(&o.Resample, "resample", "auto", "redraw a trace by user and `PERIOD`: week, day, none, or auto for the longest of which it has three")
 	out.addFlags(command, "comparison.json")
-	a.takeUnread(command, []string{"policy", "cluster", "placement"}, func(ctx context.Context, s experiment.Scenario) error {
+	a.takeBase(command, []string{"policy", "cluster", "placement"}, func(ctx context.Context, s scenario.Scenario) error {
 		alternatives, err := c.alternatives(command, s)
 		if err != nil {
 			return err
 		}
 		var bar lateBar
 		o.Folder, o.Command, o.Progress = out.folder, typedCommand(), bar.set
-		found, err := experiment.Compare(ctx, alternatives, a.policies, o)
+		found, err := comparison.Run(ctx, alternatives, a.policies, o)
 		if bar.stop(); err != nil {
 			return err
 		}
@@ -87,28 +88,28 @@ The alternatives are all combinations of the scenario files and the repeated --c
 }
 
 // alternatives returns every combination, named by what sets it apart.
-func (c *contest) alternatives(command *cobra.Command, s experiment.Scenario) ([]experiment.Alternative, error) {
-	type changer func(s *experiment.Scenario, value string) error
-	list := []experiment.Alternative{{Scenario: s}}
+func (c *contest) alternatives(command *cobra.Command, s scenario.Scenario) ([]comparison.Alternative, error) {
+	type changer func(s *scenario.Scenario, value string) error
+	list := []comparison.Alternative{{Scenario: s}}
 	for _, kind := range []struct {
 		values []string
 		change changer
 	}{
-		{c.files, func(s *experiment.Scenario, path string) (err error) {
+		{c.files, func(s *scenario.Scenario, path string) (err error) {
 			allowed, balancers := s.AllowExec, s.Balancers
 			*s, err = overridden(path, command.Flags())
 			s.AllowExec, s.Balancers = allowed, balancers
 			return err
 		}},
-		{c.clusters, func(s *experiment.Scenario, v string) error { s.Cluster, s.ClusterYAML = v, ""; return nil }},
-		{c.policies, func(s *experiment.Scenario, v string) error { s.Policy = v; return nil }},
-		{c.placements, func(s *experiment.Scenario, v string) error { s.Placement = v; return nil }},
+		{c.clusters, func(s *scenario.Scenario, v string) error { s.Cluster, s.ClusterYAML = v, ""; return nil }},
+		{c.policies, func(s *scenario.Scenario, v string) error { s.Policy = v; return nil }},
+		{c.placements, func(s *scenario.Scenario, v string) error { s.Placement = v; return nil }},
 		{append([]string{""}, c.versus...), versus},
 	} {
 		if len(kind.values) == 0 {
 			continue
 		}
-		var more []experiment.Alternative
+		var more []comparison.Alternative
 		for _, from := range list {
 			for _, value := range kind.values {
 				to := from
@@ -127,14 +128,14 @@ func (c *contest) alternatives(command *cobra.Command, s experiment.Scenario) ([
 		if list[i].Name == "" {
 			list[i].Name = "as given"
 		}
-		if slices.ContainsFunc(list[:i], func(a experiment.Alternative) bool { return a.Name == list[i].Name }) {
+		if slices.ContainsFunc(list[:i], func(a comparison.Alternative) bool { return a.Name == list[i].Name }) {
 			list[i].Name += fmt.Sprintf(" (%d)", i+1)
 		}
 	}
 	return list, nil
 }
 
-func versus(s *experiment.Scenario, change string) error {
+func versus(s *scenario.Scenario, change string) error {
 	if change == "" {
 		return nil
 	}

@@ -5,15 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/outdir"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/traces"
 )
@@ -94,15 +93,17 @@ func (c *conversion) run() error {
 	if info.Jobs == 0 {
 		return fmt.Errorf("%s has no job to write: it needs a row with a run time and a size. %s", c.in, strings.Join(notes, " "))
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop)
 	var lost []string
-	if c.out == "" {
-		lost, err = trace.Convert(ctx, os.Stdout, c.Conversion)
-	} else {
-		lost, err = experiment.SaveTrace(ctx, trace, c.out, c.Conversion)
-	}
+	err = interruptibly(func(ctx context.Context) error {
+		write := func(to io.Writer) (err error) {
+			lost, err = trace.Convert(ctx, to, c.Conversion)
+			return err
+		}
+		if c.out == "" {
+			return write(os.Stdout)
+		}
+		return outdir.WriteFile(c.out, traces.IsOurs, write)
+	})
 	if err != nil {
 		return err
 	}
@@ -115,7 +116,7 @@ func (c *conversion) run() error {
 		format = "swf"
 	}
 	if c.asJSON {
-		return experiment.WriteJSON(os.Stdout, map[string]any{
+		return printJSON(map[string]any{
 			"jobs": info.Jobs, "records": info.Records, "skipped_records": info.SkippedRecords(),
 			"from": info.Format, "format": format, "anonymized": c.Anonymize, "out": c.out, "notes": notes,
 		})

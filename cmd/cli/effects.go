@@ -3,10 +3,10 @@ package cli
 import (
 	"github.com/spf13/pflag"
 
-	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/scenario"
 )
 
-func addEffectFlags(flags *pflag.FlagSet, x *experiment.Effects) {
+func addEffectFlags(flags *pflag.FlagSet, x *scenario.Effects) {
 	flags.StringVar(&x.On, "effects", x.On,
 		"what changes run times: none, all, or a `LIST` of network, storage, launch, sharing, failures (default: all but failures, for jobs with a model)")
 	flags.StringVar(&x.RecordedOn, "recorded-on", x.RecordedOn, "the `CLUSTER` on which jobs with a model took their recorded times (default: --cluster)")
@@ -21,7 +21,7 @@ func addEffectFlags(flags *pflag.FlagSet, x *experiment.Effects) {
 }
 
 // addWorkFlags adds those that say what jobs do with their GPUs.
-func addWorkFlags(flags *pflag.FlagSet, x *experiment.Effects) {
+func addWorkFlags(flags *pflag.FlagSet, x *scenario.Effects) {
 	flags.StringVar(&x.Models, "models", x.Models, "give jobs a seeded `MIX` of models: mixed, images, transformers, labels, or a list like resnet50=3,vgg16=1")
 	flags.StringVar(&x.ModelFile, "model-file", x.ModelFile, "add the models of a YAML `FILE`")
 	flags.StringVar(&x.Tasks, "tasks", x.Tasks, "make jobs iterative `TASKS`: default, or any of datasets=24,input=32GiB,flops_per_byte=1000,skew=0.3,share=100%")

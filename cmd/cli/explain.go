@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -30,7 +29,7 @@ Without a job, total the cluster's waiting by cause.`,
 				case err != nil:
 					return err
 				case asJSON:
-					return experiment.WriteJSON(os.Stdout, value)
+					return printJSON(value)
 				}
 				return a.print(text)
 			})

@@ -3,10 +3,12 @@ package cli
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
-	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/scenario"
+	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/traces"
 	"dryrack.example/dryrack/traces/limits"
 )
@@ -47,7 +49,7 @@ func (l *commaList) Set(value string) error {
 	return nil
 }
 
-func addWorkloadFlags(flags *pflag.FlagSet, s *experiment.Scenario) {
+func addWorkloadFlags(flags *pflag.FlagSet, s *scenario.Scenario) {
 	g := &s.Generate
 	flags.StringVar(&s.Cluster, "cluster", s.Cluster, "the `CLUSTER`: cnic-p100 (default), NODESxGPUS such as 135x8, cpus:N, a YAML file, a slurm.conf, a trace's node list, or from-trace")
 	flags.Uint64Var(&s.Seed, "seed", s.Seed, "the seed `N` of every random draw")
@@ -77,4 +79,28 @@ func checkGiven(flags *pflag.FlagSet) (err error) {
 		}
 	}
 	return err
+}
+
+// shortTime reads a flag's duration, which must be above zero. A flag that is not set gives zero.
+func shortTime(flag, value string) (time.Duration, error) {
+	if value == "" {
+		return 0, nil
+	}
+	d, err := quantity.Duration(value, time.Second)
+	if err != nil {
+		return 0, fmt.Errorf("--%s %q %w", flag, value, err)
+	} else if d <= 0 {
+		return 0, fmt.Errorf("--%s %q must be above 0, as in 10ms", flag, value)
+	}
+	return d, nil
+}
+
+// checkCounts refuses an empty flag, and any of the named ones that is under 1.
+func checkCounts(flags *pflag.FlagSet, names ...string) error {
+	for _, name := range names {
+		if n, _ := flags.GetInt(name); flags.Changed(name) && n < 1 {
+			return fmt.Errorf("--%s %d must be at least 1", name, n)
+		}
+	}
+	return checkGiven(flags)
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -24,7 +23,7 @@ where each waiting job will start. It begins with a scheduling pass at that very
 	command.Flags().StringVar(&at, "at", "end", "the `TIME`: a date, seconds on the trace's clock, +2h from its first submission, now, or the log's end")
 	command.Flags().StringVar(&runTimes, "run-times", "", "the `SOURCE` of run times: limits (default), or each user's history")
 	command.Flags().BoolVar(&asJSON, "json", false, "print the forecast as JSON")
-	a.takeScenario(command, experiment.PrepareLog, append(generatorFlags(), "since", "warm-up", "holds", "record"),
+	a.takeExperiment(command, experiment.PrepareLog, append(generatorFlags(), "since", "warm-up", "holds", "record"),
 		func(ctx context.Context, e *experiment.Experiment) error {
 			f, err := e.Forecast(ctx, at, runTimes)
 			if err != nil {
@@ -32,7 +31,7 @@ where each waiting job will start. It begins with a scheduling pass at that very
 			}
 			if asJSON {
 				warn(append(show.Assumed(f.Assumed), show.InputNotes(e)...))
-				return experiment.WriteJSON(os.Stdout, f)
+				return printJSON(f)
 			}
 			return a.print(show.Forecast(e, f))
 		})

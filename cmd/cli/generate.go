@@ -10,13 +10,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/scenario"
 	"dryrack.example/dryrack/internal/quantity"
 )
 
 func (a *app) generateCommand() *cobra.Command {
 	var out string
 	var asJSON bool
-	s := experiment.Scenario{Seed: experiment.DefaultSeed, Policy: "fcfs"}
+	s := scenario.Scenario{Seed: scenario.DefaultSeed, Policy: "fcfs"}
 	command := &cobra.Command{
 		Use:   "generate",
 		Short: "Write a seeded workload as a native trace",
@@ -70,7 +71,7 @@ func generate(ctx context.Context, e *experiment.Experiment, out string, asJSON 
 		if like := e.Generated.Likeness; like != nil {
 			result["like"] = like
 		}
-		return experiment.WriteJSON(os.Stdout, result)
+		return printJSON(result)
 	}
 	warn([]string{fmt.Sprintf("wrote %s for %s at load %.4g to %s", quantity.Plural(e.Jobs, "generated job"), e.Cluster.Name, load, out)})
 	return nil

@@ -2,12 +2,12 @@ package cli
 
 import (
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"dryrack.example/dryrack/cmd/internal/show"
-	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/clusters"
+	"dryrack.example/dryrack/internal/experiments/nodelist"
 	"dryrack.example/dryrack/traces"
 )
 
@@ -34,7 +34,7 @@ a trace's node list, or a slurm.conf or scontrol's output, with the settings tha
 			case err != nil:
 				return err
 			case asJSON:
-				return experiment.WriteJSON(os.Stdout, value)
+				return printJSON(value)
 			}
 			return a.print(text)
 		},
@@ -48,15 +48,15 @@ a trace's node list, or a slurm.conf or scontrol's output, with the settings tha
 
 func inspect(name string, options traces.Options, set []string) (value any, text string, err error) {
 	detects := options.Map == "" && options.Format == ""
-	if detects && len(set) == 0 && experiment.IsNodeList(name) {
-		list, err := experiment.LoadNodeList(name)
+	if detects && len(set) == 0 && clusters.IsNodeList(name) {
+		list, err := nodelist.Read(name)
 		if err != nil {
 			return nil, "", err
 		}
 		return show.DescribeNodeList(list), show.NodeList(list), nil
 	}
-	if detects && experiment.IsCluster(name) {
-		cluster, site, err := experiment.LoadCluster(name, set...)
+	if detects && clusters.Is(name) {
+		cluster, site, err := clusters.Load(name, set...)
 		if err != nil {
 			return nil, "", err
 		} else if site != nil {

@@ -14,7 +14,7 @@ import (
 	"dryrack.example/dryrack/policies"
 )
 
-func (a *app) newCommands() []*cobra.Command {
+func (a *app) newCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "new", Short: "Start a policy of your own, in Go or Python", Args: cobra.NoArgs,
 		Example: `  dryrack new policy mine --python
@@ -22,7 +22,7 @@ func (a *app) newCommands() []*cobra.Command {
 		RunE: func(*cobra.Command, []string) error { return errors.New("say what to make: dryrack new policy NAME") },
 	}
 	command.AddCommand(a.newPolicyCommand())
-	return []*cobra.Command{command}
+	return command
 }
 
 func (a *app) newPolicyCommand() *cobra.Command {

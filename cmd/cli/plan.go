@@ -9,12 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"dryrack.example/dryrack/cmd/internal/show"
-	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/capacity"
+	"dryrack.example/dryrack/internal/experiments/scenario"
 )
 
 func (a *app) planCommand() *cobra.Command {
 	var out decisionOutput
-	var o experiment.PlanOptions
+	var o capacity.Options
 	command := &cobra.Command{
 		Use:   "plan [SCENARIO.yaml]",
 		Short: "Find the hardware, load or settings that meet a target",
@@ -50,14 +51,14 @@ A target is a key of summary.json with a bound, for all jobs or for a class of t
 	flags.IntVar(&o.Seeds, "seeds", 0, "meet the targets with each of `N` seeds (default: 1, and 3 for settings)")
 	flags.BoolVar(&o.Exhaustive, "exhaustive", false, "try every step of the range")
 	out.addFlags(command, "plan.json, and the answer as a scenario,")
-	a.takeUnread(command, nil, func(ctx context.Context, s experiment.Scenario) error {
+	a.takeBase(command, nil, func(ctx context.Context, s scenario.Scenario) error {
 		began := time.Now()
 		o.Folder, o.Command, o.Progress = out.folder, typedCommand(), func(line string) {
 			if time.Since(began) > 2*time.Second { // a short plan shows nothing
 				warn([]string{line})
 			}
 		}
-		found, err := experiment.Plan(ctx, s, a.policies, o)
+		found, err := capacity.Plan(ctx, s, a.policies, o)
 		if err != nil {
 			return err
 		}

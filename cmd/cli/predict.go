@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -11,7 +10,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"dryrack.example/dryrack/cmd/internal/show"
-	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/clusters"
+	"dryrack.example/dryrack/internal/experiments/predict"
 	"dryrack.example/dryrack/internal/models/perf"
 	"dryrack.example/dryrack/models"
 )
@@ -93,38 +93,38 @@ func (o *predictOptions) check(flags *pflag.FlagSet) error {
 }
 
 func (a *app) predict(o *predictOptions) error {
-	cluster, _, err := experiment.LoadCluster(o.cluster)
+	cluster, _, err := clusters.Load(o.cluster)
 	if err != nil {
 		return err
 	}
-	catalog, err := experiment.LoadModels(cluster, o.modelFiles...)
+	catalog, err := predict.LoadModels(cluster, o.modelFiles...)
 	if err != nil {
 		return err
 	}
 	if o.job.Model, err = catalog.Find(o.model); err != nil {
 		return fmt.Errorf("%w; describe any other in a --model-file", err)
 	}
-	p, err := experiment.Predict(cluster, o.job, o.gpuType, o.gpus)
+	p, err := predict.Speeds(cluster, o.job, o.gpuType, o.gpus)
 	switch {
 	case err != nil:
 		return err
 	case o.asJSON:
-		return experiment.WriteJSON(os.Stdout, p)
+		return printJSON(p)
 	}
 	return a.print(show.Prediction(p))
 }
 
 func (a *app) predictFit(o *predictOptions) error {
-	catalog, err := experiment.LoadModels(nil, o.modelFiles...)
+	catalog, err := predict.LoadModels(nil, o.modelFiles...)
 	if err != nil {
 		return err
 	}
-	p, err := experiment.PredictFit(o.fit, o.points, o.decimal, catalog)
+	p, err := predict.FromFit(o.fit, o.points, o.decimal, catalog)
 	if err != nil {
 		return err
 	}
 	if warn(p.Notes); o.asJSON {
-		return experiment.WriteJSON(os.Stdout, p)
+		return printJSON(p)
 	}
 	return a.print(string(p.CSV))
 }

@@ -12,10 +12,6 @@ import (
 	"dryrack.example/dryrack/internal/suggest"
 )
 
-func (a *app) reportCommands() []*cobra.Command {
-	return []*cobra.Command{a.reportCommand(), a.exportCommand()}
-}
-
 func (a *app) reportCommand() *cobra.Command {
 	var out string
 	command := &cobra.Command{

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/scenario"
 	"dryrack.example/dryrack/traces/synth"
 )
 
@@ -22,7 +22,7 @@ var walkthrough = flag.Bool("walkthrough", false, "run the researcher's walk-thr
 // A report spells out a run's command from its scenario's keys. Those that are not flags need a case in report's command.go.
 func TestEachKeyOfAScenarioIsAFlagOrKnownToTheReport(t *testing.T) {
 	help := shell(t, t.TempDir(), "dryrack run --help")
-	for _, field := range slices.Concat(reflect.VisibleFields(reflect.TypeFor[experiment.Scenario]()), reflect.VisibleFields(reflect.TypeFor[synth.Options]())) {
+	for _, field := range slices.Concat(reflect.VisibleFields(reflect.TypeFor[scenario.Scenario]()), reflect.VisibleFields(reflect.TypeFor[synth.Options]())) {
 		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if !slices.Contains([]string{"", "-", "generate", "cluster_yaml", "calendar_yaml", "quota_file"}, key) {
 			assert.Regexp(t, `(?m)^ +--`+strings.ReplaceAll(key, "_", "-")+`\b`, help)

@@ -37,7 +37,7 @@ func (a *app) runCommand() *cobra.Command {
 	command.Flags().BoolVar(&asJSON, "json", false, "print the summary as JSON")
 	command.Flags().BoolVar(&chart, "chart", false, "also draw the schedule, job by job for up to 52 jobs")
 	command.MarkFlagsMutuallyExclusive("json", "chart")
-	a.takeScenario(command, experiment.Prepare, nil, func(ctx context.Context, e *experiment.Experiment) (err error) {
+	a.takeExperiment(command, experiment.Prepare, nil, func(ctx context.Context, e *experiment.Experiment) (err error) {
 		folder := out
 		if chart && out == "" { // the chart is drawn from a run's files
 			if folder, err = os.MkdirTemp("", "dryrack-chart-"); err != nil {
@@ -52,7 +52,7 @@ func (a *app) runCommand() *cobra.Command {
 		}
 		if asJSON {
 			warn(append(show.Warnings(summary), show.InputNotes(e)...))
-			return experiment.WriteJSON(os.Stdout, summary)
+			return printJSON(summary)
 		}
 		text := show.Run(e, summary)
 		if chart {

@@ -11,16 +11,14 @@ import (
 	"github.com/spf13/pflag"
 
 	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/scenario"
 	"dryrack.example/dryrack/policies"
 	"dryrack.example/dryrack/traces/synth"
 )
 
-// preparer is experiment.Prepare or its like.
-type preparer func(experiment.Scenario, []policies.Entry) (*experiment.Experiment, error)
-
 // takeScenario makes command run do on a scenario from its flags and an optional file. The flags named in without are hidden from it.
-func (a *app) takeScenario(command *cobra.Command, prepare preparer, without []string, do func(context.Context, *experiment.Experiment) error) {
-	s := experiment.Scenario{Seed: experiment.DefaultSeed}
+func (a *app) takeScenario(command *cobra.Command, without []string, do func(scenario.Scenario) error) {
+	s := scenario.Scenario{Seed: scenario.DefaultSeed}
 	flags, all := command.Flags(), pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.SortFlags, all.SortFlags = false, false
 	addScenarioFlags(all, &s)
@@ -48,16 +46,33 @@ func (a *app) takeScenario(command *cobra.Command, prepare preparer, without []s
 		}
 		s.Balancers = a.balancers
 		s.AllowExec = s.AllowExec || flags.Changed("policy")
+		return do(s)
+	}
+}
+
+// preparer is experiment.Prepare or experiment.PrepareLog.
+type preparer func(scenario.Scenario, []policies.Entry) (*experiment.Experiment, error)
+
+// takeExperiment is takeScenario for a command that works on the one prepared scenario.
+func (a *app) takeExperiment(command *cobra.Command, prepare preparer, without []string, do func(context.Context, *experiment.Experiment) error) {
+	a.takeScenario(command, without, func(s scenario.Scenario) error {
 		e, err := prepare(s, a.policies)
 		if err != nil {
 			return err
 		}
 		defer e.Close()
 		return interruptibly(func(ctx context.Context) error { return do(ctx, e) })
-	}
+	})
 }
 
-func addScenarioFlags(flags *pflag.FlagSet, s *experiment.Scenario) {
+// takeBase is takeScenario for a command that runs many variants of the scenario, and stores none as a run.
+func (a *app) takeBase(command *cobra.Command, without []string, do func(context.Context, scenario.Scenario) error) {
+	a.takeScenario(command, append(without, "record"), func(s scenario.Scenario) error {
+		return interruptibly(func(ctx context.Context) error { return do(ctx, s) })
+	})
+}
+
+func addScenarioFlags(flags *pflag.FlagSet, s *scenario.Scenario) {
 	flags.StringVar(&s.Trace, "trace", s.Trace, "the trace `FILE`, plain or compressed, or - for standard input")
 	flags.StringVar(&s.Policy, "policy", s.Policy, "the `POLICY`, as NAME or NAME:key=value,... (default: slurm)")
 	flags.StringVar(&s.Placement, "placement", s.Placement, "the `PLACEMENT`: "+strings.Join(policies.Placements(), ", ")+" (default: the first)")
@@ -71,14 +86,14 @@ func addScenarioFlags(flags *pflag.FlagSet, s *experiment.Scenario) {
 	flags.StringVar(&s.Holds, "holds", s.Holds, "the `SOURCE` of holds: submitted (default), or recorded to keep each job until its Eligible time")
 	flags.StringVar(&s.Record, "record", s.Record, "`LEVEL` full also stores each change of reason and reservation; totals does not (default: full up to 1,000 jobs)")
 	addEffectFlags(flags, &s.Effects)
-	addResearchFlags(flags, &s.Research)
+	addQuotaFlags(flags, s)
 	flags.BoolVar(&s.AllowExec, "allow-exec", s.AllowExec, "let a scenario file's policy run a command")
 	addTraceFlags(flags, &s.Options)
 }
 
 // overridden returns the scenario at path with the given flags applied. Overrides of a site add to the file's.
-func overridden(path string, given *pflag.FlagSet) (experiment.Scenario, error) {
-	s, err := experiment.LoadScenario(path)
+func overridden(path string, given *pflag.FlagSet) (scenario.Scenario, error) {
+	s, err := scenario.Load(path)
 	if err != nil {
 		return s, err
 	}

@@ -11,7 +11,6 @@ import (
 
 	"dryrack.example/dryrack/cmd/internal/show"
 	"dryrack.example/dryrack/internal/experiments/balance"
-	"dryrack.example/dryrack/internal/experiments/experiment"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/suggest"
 	"dryrack.example/dryrack/models"
@@ -22,7 +21,7 @@ import (
 type streamsFlags struct{ kernelTime, copyTime, order, multiprocessors, cluster, gpu string }
 
 func (a *app) streamsCommand() *cobra.Command {
-	var out deviceOutput
+	var out folderOutput
 	var s balance.Streams
 	var text streamsFlags
 	command := &cobra.Command{
@@ -41,7 +40,10 @@ stream and then the next. Breadth-first issues every stream's first operation, t
 				return err
 			}
 			a.working = true
-			if s.GPU, err = text.gpuType(); err != nil {
+			read, err := readCluster(text.cluster)
+			if err != nil {
+				return err
+			} else if s.GPU, err = text.gpuType(read.Model); err != nil {
 				return err
 			} else if text.multiprocessors == "all" {
 				s.Multiprocessors = s.GPU.Multiprocessors
@@ -51,6 +53,7 @@ stream and then the next. Breadth-first issues every stream's first operation, t
 				if err != nil {
 					return nil, "", err
 				}
+				r.From.Command, r.From.Inputs = typedCommand(), append(r.From.Inputs, read.Inputs...)
 				return r, show.Streams(s, r), nil
 			})
 		},
@@ -98,11 +101,7 @@ func (f *streamsFlags) read(s *balance.Streams) (err error) {
 	return nil
 }
 
-func (f *streamsFlags) gpuType() (*models.GPUType, error) {
-	cluster, _, err := experiment.LoadCluster(f.cluster)
-	if err != nil {
-		return nil, err
-	}
+func (f *streamsFlags) gpuType(cluster *models.Cluster) (*models.GPUType, error) {
 	types := cluster.GPUTypes()
 	if len(types) == 0 && f.gpu == "" {
 		return nil, fmt.Errorf("the cluster %s has no GPU: name one with --gpu", cluster.Name)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -13,14 +12,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"dryrack.example/dryrack/cmd/internal/show"
-	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/sweep"
 	"dryrack.example/dryrack/internal/quantity"
 )
 
 // sweepRequest is a sweep's command line.
 type sweepRequest struct {
 	out                 decisionOutput
-	options             experiment.SweepOptions
+	options             sweep.Options
 	shardText           string
 	shard, shards       int
 	check, merge, slurm bool
@@ -53,7 +52,7 @@ Finished cells are kept in --out, so the same command resumes a sweep that was s
 			}
 			a.working, r.options.Balancers = true, a.balancers
 			return interruptibly(func(ctx context.Context) error {
-				w, err := experiment.OpenSweep(ctx, args[0], a.policies, r.options)
+				w, err := sweep.Open(ctx, args[0], a.policies, r.options)
 				if err != nil {
 					return err
 				}
@@ -106,7 +105,7 @@ func (r *sweepRequest) settle(command *cobra.Command) error {
 	return nil
 }
 
-func (r *sweepRequest) do(ctx context.Context, a *app, w *experiment.Sweep) error {
+func (r *sweepRequest) do(ctx context.Context, a *app, w *sweep.Sweep) error {
 	cells, folder := quantity.Plural(w.Cells(), "cell"), show.Printable(r.out.folder)
 	switch {
 	case r.slurm:
@@ -160,7 +159,7 @@ func (r *sweepRequest) do(ctx context.Context, a *app, w *experiment.Sweep) erro
 // say prints a line, or with --json a value.
 func (r *sweepRequest) say(a *app, line string, value any) error {
 	if r.out.asJSON {
-		return experiment.WriteJSON(os.Stdout, value)
+		return printJSON(value)
 	}
 	return a.print(line + "\n")
 }

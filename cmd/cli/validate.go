@@ -37,7 +37,7 @@ which gives the figures and the stored run, and those of the next seeds, which g
 	command.Flags().StringVar(&out, "out", "", "write the run's files and the comparison to `FOLDER`")
 	command.Flags().BoolVar(&asJSON, "json", false, "print the comparison as JSON")
 	command.Flags().IntVar(&phases, "phases", 0, "replay `N` phases of the timers (default: 19, or fewer above 5,000 jobs)")
-	a.takeScenario(command, experiment.PrepareLog, generatorFlags(), func(ctx context.Context, e *experiment.Experiment) error {
+	a.takeExperiment(command, experiment.PrepareLog, generatorFlags(), func(ctx context.Context, e *experiment.Experiment) error {
 		phases = cmp.Or(phases, e.Phases())
 		bar := progress.Start(os.Stderr, phases*e.Jobs, map[bool]string{true: "--phases 1 replays the log only once"}[phases > 1])
 		v, summary, err := e.Validate(ctx, phases, experiment.Output{Folder: out, Progress: bar.Set})
@@ -46,7 +46,7 @@ which gives the figures and the stored run, and those of the next seeds, which g
 		}
 		if asJSON {
 			warn(append(show.ValidationWarnings(v), show.InputNotes(e)...))
-			return experiment.WriteJSON(os.Stdout, v)
+			return printJSON(v)
 		}
 		return a.print(show.Validation(e, v, summary) + whereFiles(out))
 	})

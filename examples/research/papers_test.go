@@ -19,6 +19,7 @@ import (
 
 	"dryrack.example/dryrack/experiments/results"
 	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/scenario"
 	"dryrack.example/dryrack/internal/rng"
 	"dryrack.example/dryrack/internal/shared"
 	"dryrack.example/dryrack/policies"
@@ -33,7 +34,7 @@ func worstRho(s *results.Summary) float64    { return float64(s.MaxRho) }
 func unallocated(s *results.Summary) float64 { return 100 - 100*float64(s.ArrivalUtilization) }
 
 // of runs s under a policy, or under a placement for a choice like "placement fgd".
-func (f figure) of(t *testing.T, s experiment.Scenario, choice string) float64 {
+func (f figure) of(t *testing.T, s scenario.Scenario, choice string) float64 {
 	if placement, ok := strings.CutPrefix(choice, "placement "); ok {
 		s.Placement = placement
 	} else {
@@ -48,14 +49,14 @@ func (f figure) of(t *testing.T, s experiment.Scenario, choice string) float64 {
 	return f(summary)
 }
 
-func (f figure) compare(t *testing.T, s experiment.Scenario, what, policy, baseline, theirs string) (ours, base float64) {
+func (f figure) compare(t *testing.T, s scenario.Scenario, what, policy, baseline, theirs string) (ours, base float64) {
 	ours, base = f.of(t, s, policy), f.of(t, s, baseline)
 	fmt.Printf("%s: %.6g under %s, %.6g under %s\n    our factor %.2f; %s\n", what, ours, policy, base, baseline, base/ours, theirs)
 	return ours, base
 }
 
-func scenario(t *testing.T, name string) experiment.Scenario {
-	s, err := experiment.LoadScenario(name + ".yaml")
+func load(t *testing.T, name string) scenario.Scenario {
+	s, err := scenario.Load(name + ".yaml")
 	require.NoError(t, err)
 	return s
 }
@@ -76,7 +77,7 @@ func TestMainEffects(t *testing.T) {
 		{"elastic", "mean JCT (s)", meanJCT, "pollux", "tiresias:preset=pollux", "the authors' simulator's 1.18 to 1.77 on their eight workloads"},
 		{"fractions", "GPUs left unallocated (%)", unallocated, "placement fgd", "placement consolidate", "the authors' 1.51 over best fit"},
 	} {
-		ours, base := c.figure.compare(t, scenario(t, c.scenario), c.scenario+", "+c.what, c.policy, c.baseline, c.theirs)
+		ours, base := c.figure.compare(t, load(t, c.scenario), c.scenario+", "+c.what, c.policy, c.baseline, c.theirs)
 		assert.Greater(t, base/ours, 1.15, c.policy)
 	}
 }
@@ -95,7 +96,7 @@ func write(t *testing.T, text string) string {
 }
 
 func TestPublicVenus(t *testing.T) {
-	s := experiment.Scenario{Trace: publicTrace(t, "helios/venus_sept_gpu_jobs.csv")}
+	s := scenario.Scenario{Trace: publicTrace(t, "helios/venus_sept_gpu_jobs.csv")}
 	s.QuotaFile, s.QuotaDate = publicTrace(t, "helios/venus_cluster_gpu_number.csv"), "2020-09-15"
 	for policy, theirs := range map[string]string{"qssf": "the paper's up to 6.5", "tiresias": "the paper's up to 5.5"} {
 		ours, base := figure(meanJCT).compare(t, s, "Venus, mean JCT (s)", policy, "fcfs", theirs)
@@ -105,7 +106,7 @@ func TestPublicVenus(t *testing.T) {
 
 // The authors' figures are those that they published with their simulator.
 func TestPublicPollux(t *testing.T) {
-	s := scenario(t, "elastic")
+	s := load(t, "elastic")
 	s.Trace = publicTrace(t, "pollux/workload-1.csv")
 	ours, base := figure(meanJCT).compare(t, s, "Pollux's workload 1, mean JCT (s)", "pollux", "tiresias:preset=pollux", "the authors' 2089 and 2474 make 1.18")
 	assert.InEpsilonSlice(t, []float64{2089, 2474}, []float64{ours, base}, 0.1)
@@ -128,7 +129,7 @@ func TestPublicGavel(t *testing.T) {
 		}
 		trace.WriteString(line)
 	}
-	s := experiment.Scenario{Trace: write(t, trace.String()), Cluster: "gavel-108.yaml"}
+	s := scenario.Scenario{Trace: write(t, trace.String()), Cluster: "gavel-108.yaml"}
 	ours, base := figure(meanJCT).compare(t, s, "Gavel's trace 0e4a51, mean JCT (s)", "gavel", "gavel:types=blind", "the authors' 304870 and 400577 make 1.31")
 	assert.InEpsilonSlice(t, []float64{304870, 400577}, []float64{ours, base}, 0.1)
 }
@@ -147,7 +148,7 @@ func TestPublicFGD(t *testing.T) {
 		each, _ := strconv.ParseFloat(pod[4], 64)
 		trace, asked = trace+fmt.Sprintf("0,3600,%g,%g,%sMiB\n", count*each/1000, cpus/1000, pod[2]), asked+count*each/1000
 	}
-	s := scenario(t, "fractions")
+	s := load(t, "fractions")
 	s.Trace, s.Cluster, s.ClusterYAML = write(t, trace+"3599,1,0,1,1MiB\n"), publicTrace(t, "alibaba-v2023/openb_node_list_all_node.csv"), ""
 	ours, base := figure(unallocated).compare(t, s, "Alibaba 2023, GPUs left unallocated (%)", "placement fgd", "placement consolidate", "the authors' 4.6 and 6.9 make 1.51")
 	assert.Less(t, ours, base)

@@ -44,10 +44,3 @@ type StorageFault struct {
 	// Outage says why nothing could be read, or is empty.
 	Outage string `json:"outage"`
 }
-
-// Spent is the time that a job spent on one cause, and would have on its best placement with nothing else running.
-type Spent struct {
-	Cause   string `json:"cause"`
-	Seconds Figure `json:"seconds"`
-	Best    Figure `json:"best_s"`
-}

@@ -1,4 +1,4 @@
-// Package results holds what the experiments find: a run's summary, a validation, a forecast, an explanation.
+// Package results holds a run's summary, which is also its summary.json.
 // docs/results.md defines each figure.
 package results
 

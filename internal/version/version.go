@@ -20,3 +20,10 @@ func String() string {
 	}
 	return "unknown"
 }
+
+const (
+	// Program is the name that stored files give for what wrote them.
+	Program = "dryrack"
+	// Format is the version of the stored formats.
+	Format = 1
+)

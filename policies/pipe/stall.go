@@ -37,7 +37,8 @@ func (s *stall) check(c *sim.Cluster, busy, quiet bool) error {
 	return nil
 }
 
-// abandoned reports whether nothing runs, although jobs wait and any of them could.
+// abandoned reports whether nothing runs, although jobs wait and any of them could. The engine checks
+// that too, but only at the run's end, and its error cannot show the program's command or standard error.
 func abandoned(c *sim.Cluster, busy bool) bool {
 	if busy || c.NumPending() == 0 {
 		return false

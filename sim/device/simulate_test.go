@@ -70,7 +70,7 @@ func TestBoundByHand(t *testing.T) {
 		"one GPU on each switch":         {device.Job{Task: stateful}, 2*gib/12e9 + gib/48e9, 2*gib/12e9 + gib*200/4/9.3e12},
 		"the receiver's adapter":         {device.Job{Task: task, Receiver: 48}, 48 * gib / 6.36e9, 48 * gib * 200 / 384 / 9.3e12},
 	} {
-		b, err := device.LowerBound(device.Config{Cluster: withLogin(models.CNICP100())}, c.job)
+		b, err := device.LowerBound(device.Config{Cluster: withLogin(models.Preset("cnic-p100"))}, c.job)
 		require.NoError(t, err)
 		assert.InEpsilon(t, c.first, b.Jobs[0].First.Seconds(), 0.002, name)
 		assert.InEpsilon(t, c.later, b.Jobs[0].Later.Seconds(), 0.002, name)

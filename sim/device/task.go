@@ -52,7 +52,7 @@ type Place struct{ Node, Index int }
 
 // The limits of a task.
 const (
-	MaxPieces  = 1 << 20
+	maxPieces  = 1 << 20
 	MaxKernels = 1000
 	// MaxSkew is short of the 32 at which one block has all the cost.
 	MaxSkew = 30
@@ -60,7 +60,7 @@ const (
 )
 
 // MostPieces returns the most pieces into which the input can be cut.
-func (t *Task) MostPieces() int { return int(min(max(t.Input/max(t.Record, 1), 1), MaxPieces)) }
+func (t *Task) MostPieces() int { return int(min(max(t.Input/max(t.Record, 1), 1), maxPieces)) }
 
 // Footprint returns the GPU memory that a sub-task of one piece of that size needs, beside the state.
 func (t *Task) Footprint(size models.Bytes) models.Bytes {

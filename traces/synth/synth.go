@@ -25,7 +25,7 @@ type Options struct {
 	Load float64 `json:"load,omitempty"`
 	// Users is the number of users. The default is 40.
 	Users int `json:"users,omitempty"`
-	// Like is the path of a trace to imitate. Package experiments reads it, and calls Like.
+	// Like is the path of a trace to imitate. Whoever runs the scenario reads it, and calls Like.
 	Like string `json:"like,omitempty"`
 }
 

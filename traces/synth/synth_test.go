@@ -25,7 +25,7 @@ func generate(t *testing.T, cluster *models.Cluster, options Options, seed uint6
 }
 
 func TestLoadIsTheOneAskedFor(t *testing.T) {
-	for _, cluster := range []*models.Cluster{models.CNICP100(), models.Grid(1, 4), models.ProcessorPool(100)} {
+	for _, cluster := range []*models.Cluster{models.Preset("cnic-p100"), models.Grid(1, 4), models.ProcessorPool(100)} {
 		for _, options := range []Options{{Jobs: 500, Load: 0.3}, {Jobs: 5000, Load: 1.5}, {Days: 7, Load: 0.8}} {
 			jobs, has, work := generate(t, cluster, options, 7), cluster.Resources(), 0.0
 			for i, j := range jobs {
@@ -40,7 +40,7 @@ func TestLoadIsTheOneAskedFor(t *testing.T) {
 }
 
 func TestShape(t *testing.T) {
-	jobs := generate(t, models.CNICP100(), Options{Days: 70}, 1)
+	jobs := generate(t, models.Preset("cnic-p100"), Options{Days: 70}, 1)
 	var byHour [24]float64
 	var byDay [7]float64
 	var runs []time.Duration
@@ -64,7 +64,7 @@ func TestShape(t *testing.T) {
 }
 
 func TestSeedDecides(t *testing.T) {
-	one := generate(t, models.CNICP100(), Options{Jobs: 100}, 1)
-	assert.Equal(t, one, generate(t, models.CNICP100(), Options{Jobs: 100}, 1))
-	assert.NotEqual(t, one, generate(t, models.CNICP100(), Options{Jobs: 100}, 2))
+	one := generate(t, models.Preset("cnic-p100"), Options{Jobs: 100}, 1)
+	assert.Equal(t, one, generate(t, models.Preset("cnic-p100"), Options{Jobs: 100}, 1))
+	assert.NotEqual(t, one, generate(t, models.Preset("cnic-p100"), Options{Jobs: 100}, 2))
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/nodelist"
 	"dryrack.example/dryrack/internal/hostlist"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/models"
@@ -95,12 +95,12 @@ type NodeListInfo struct {
 	Format   string `json:"format"`
 	SHA256   string `json:"sha256"`
 	GPUNodes int    `json:"gpu_nodes"`
-	*experiment.Quotas
+	*nodelist.Quotas
 	ClusterInfo
 }
 
 // DescribeNodeList is Describe for a trace's node list.
-func DescribeNodeList(l *experiment.NodeList) NodeListInfo {
+func DescribeNodeList(l *nodelist.List) NodeListInfo {
 	info := NodeListInfo{l.Format, l.SHA256, 0, l.Quotas, Describe(l.Cluster)}
 	for i := range l.Cluster.Nodes {
 		info.GPUNodes += min(len(l.Cluster.Nodes[i].GPUs), 1)
@@ -109,7 +109,7 @@ func DescribeNodeList(l *experiment.NodeList) NodeListInfo {
 }
 
 // NodeList returns the description of a trace's node list. It leaves out the figures, which are all assumed.
-func NodeList(l *experiment.NodeList) string {
+func NodeList(l *nodelist.List) string {
 	var p page
 	p.cluster(l.Cluster, func(*models.Partition) string { return "" })
 	p.field("Format", "%s", l.Format)

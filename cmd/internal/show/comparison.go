@@ -8,11 +8,12 @@ import (
 	"strings"
 
 	"dryrack.example/dryrack/experiments/results"
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/quantity"
 )
 
 // Comparison returns a comparison as a page of text, or its tables alone in another style.
-func Comparison(c *results.Comparison, style string) string {
+func Comparison(c *findings.Comparison, style string) string {
 	sheets := []sheet{comparedFigures(c)}
 	for _, a := range c.Policies[1:] {
 		if s := gainsAndLosses(c.Policies[0], a); len(s.rows) > 1 {
@@ -37,11 +38,11 @@ func Comparison(c *results.Comparison, style string) string {
 	return p.String()
 }
 
-func comparedFigures(c *results.Comparison) sheet {
+func comparedFigures(c *findings.Comparison) sheet {
 	s := sheet{align: "llrrrrl"}
 	s.add("Figure", "Of", "value", "95% interval", "change", "95% interval", "verdict")
 	some := func(key string) bool {
-		return slices.ContainsFunc(c.Policies, func(a results.Alternative) bool { return a.Metrics[key].Mean > 0 })
+		return slices.ContainsFunc(c.Policies, func(a findings.Alternative) bool { return a.Metrics[key].Mean > 0 })
 	}
 	keys := []string{"mean_wait_s", "p95_wait_s", "mean_jct_s", "mean_bounded_slowdown", "makespan_s"}
 	keys = append(keys, slices.DeleteFunc([]string{"gpu_utilization", "cpu_utilization", "energy_kwh", "preemptions", "unfinished", "rejected"}, func(key string) bool {
@@ -60,13 +61,13 @@ func comparedFigures(c *results.Comparison) sheet {
 }
 
 // gainsAndLosses lists every size, and the users and accounts at each extreme.
-func gainsAndLosses(base, a results.Alternative) sheet {
+func gainsAndLosses(base, a findings.Alternative) sheet {
 	const key = "mean_wait_s"
 	s := sheet{align: "lrrrrrl"}
 	s.add("Mean wait of", "jobs", "before", "after", "change", "interval", "verdict")
 	var gain, lose []string
 	for _, kind := range []string{"size", "user", "account"} {
-		groups := slices.DeleteFunc(slices.Clone(a.Groups), func(g results.GroupChange) bool { return g.By != kind })
+		groups := slices.DeleteFunc(slices.Clone(a.Groups), func(g findings.GroupChange) bool { return g.By != kind })
 		prefix, verdicts := "", map[string]int{}
 		for _, g := range groups {
 			verdicts[g.Verdict]++
@@ -74,8 +75,8 @@ func gainsAndLosses(base, a results.Alternative) sheet {
 		if len(groups) < 2 && kind != "size" || len(groups) == 0 {
 			continue
 		}
-		gain = append(gain, fmt.Sprintf("%d of %s", verdicts[results.Better], quantity.Plural(len(groups), kind)))
-		if n := verdicts[results.Worse]; n > 0 {
+		gain = append(gain, fmt.Sprintf("%d of %s", verdicts[findings.Better], quantity.Plural(len(groups), kind)))
+		if n := verdicts[findings.Worse]; n > 0 {
 			lose = append(lose, quantity.Plural(n, kind))
 		}
 		if kind != "size" {
@@ -91,21 +92,21 @@ func gainsAndLosses(base, a results.Alternative) sheet {
 }
 
 // extremes returns the three groups whose waits change most in that direction, in all their jobs together. Clear changes come first.
-func extremes(groups []results.GroupChange, sign results.Figure) []results.GroupChange {
-	groups = slices.DeleteFunc(slices.Clone(groups), func(g results.GroupChange) bool { return !(sign*g.Difference.Mean > 0) })
-	unclear := map[string]int{results.Unclear: 1}
-	slices.SortStableFunc(groups, func(a, b results.GroupChange) int {
+func extremes(groups []findings.GroupChange, sign results.Figure) []findings.GroupChange {
+	groups = slices.DeleteFunc(slices.Clone(groups), func(g findings.GroupChange) bool { return !(sign*g.Difference.Mean > 0) })
+	unclear := map[string]int{findings.Unclear: 1}
+	slices.SortStableFunc(groups, func(a, b findings.GroupChange) int {
 		return cmp.Or(unclear[a.Verdict]-unclear[b.Verdict], cmp.Compare(sign*b.Jobs*b.Difference.Mean, sign*a.Jobs*a.Difference.Mean))
 	})
 	return groups[:min(len(groups), 3)]
 }
 
-func comparisonCSV(c *results.Comparison) string {
+func comparisonCSV(c *findings.Comparison) string {
 	rows := [][]any{{
 		"name", "oracle", "by", "group", "metric", "mean", "low", "high",
 		"difference", "difference_low", "difference_high", "relative", "relative_low", "relative_high", "verdict",
 	}}
-	change := func(c results.Change) []any {
+	change := func(c findings.Change) []any {
 		return []any{c.Difference.Mean, c.Difference.Low, c.Difference.High, c.Relative.Mean, c.Relative.Low, c.Relative.High, c.Verdict}
 	}
 	for _, a := range c.Policies {

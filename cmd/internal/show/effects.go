@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"dryrack.example/dryrack/experiments/results"
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/quantity"
 )
 
@@ -54,7 +55,7 @@ func (p *page) effects(x *results.Effects) {
 }
 
 // slowed says in words where a job's time went beyond its recorded time.
-func slowed(x *results.Explanation) (lines []string) {
+func slowed(x *findings.Explanation) (lines []string) {
 	if len(x.Spent) == 0 {
 		return nil
 	}
@@ -72,7 +73,7 @@ func slowed(x *results.Explanation) (lines []string) {
 			parts = append(parts, strings.ReplaceAll(s.Cause, "_", " ")+" "+span(s.Seconds))
 		}
 	}
-	for _, s := range slices.SortedStableFunc(slices.Values(x.Spent), func(a, b results.Spent) int { return cmp.Compare(b.Seconds-b.Best, a.Seconds-a.Best) }) {
+	for _, s := range slices.SortedStableFunc(slices.Values(x.Spent), func(a, b findings.Spent) int { return cmp.Compare(b.Seconds-b.Best, a.Seconds-a.Best) }) {
 		if extra := s.Seconds - s.Best; extra >= max(x.Run/1000, 0.5) {
 			extras = append(extras, span(extra)+" to "+cmp.Or(words[s.Cause], s.Cause))
 		}

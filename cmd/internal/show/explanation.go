@@ -8,13 +8,14 @@ import (
 	"strings"
 
 	"dryrack.example/dryrack/experiments/results"
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/quantity"
 )
 
 const mostPeriods = 12
 
 // Explanation returns why a job waited, in plain words.
-func Explanation(x *results.Explanation) string {
+func Explanation(x *findings.Explanation) string {
 	var p page
 	p.paragraph("", story(x))
 	if x.Wait > 0 {
@@ -46,8 +47,8 @@ func Explanation(x *results.Explanation) string {
 	return p.String()
 }
 
-func story(x *results.Explanation) string {
-	text := fmt.Sprintf("%s was submitted at %s", capital(who(results.Obstacle{JobID: x.JobID, User: x.User, GPUs: x.GPUs, CPUs: x.CPUs})), x.Clock.At(x.Submit))
+func story(x *findings.Explanation) string {
+	text := fmt.Sprintf("%s was submitted at %s", capital(who(findings.Obstacle{JobID: x.JobID, User: x.User, GPUs: x.GPUs, CPUs: x.CPUs})), x.Clock.At(x.Submit))
 	switch {
 	case x.Refusal != "":
 		return text + " and refused: " + x.Refusal + "."
@@ -74,17 +75,17 @@ func story(x *results.Explanation) string {
 }
 
 // because tells the causes in words, leaving out those of no weight.
-func because(list []results.Reason, of results.Figure) string {
+func because(list []findings.Reason, of results.Figure) string {
 	var parts []string
 	for i, c := range list {
 		if i == 0 || c.Seconds >= of/100 {
-			parts = append(parts, fmt.Sprintf("%s because %s", span(c.Seconds), cmp.Or(causes[c.Reason].because, c.Reason)))
+			parts = append(parts, fmt.Sprintf("%s because %s", span(c.Seconds), cmp.Or(findings.Causes()[c.Reason].Because, c.Reason)))
 		}
 	}
 	return strings.Join(parts, "; ")
 }
 
-func (p *page) periods(x *results.Explanation) {
+func (p *page) periods(x *findings.Explanation) {
 	var totals []string
 	for _, r := range x.Reasons {
 		totals = append(totals, r.Reason+" "+span(r.Seconds))
@@ -93,8 +94,8 @@ func (p *page) periods(x *results.Explanation) {
 	p.paragraph("", "In Slurm's words: "+strings.Join(totals, ", ")+".")
 	shown, title := x.Periods, "Period by period"
 	if len(shown) > mostPeriods {
-		shown = slices.SortedStableFunc(slices.Values(shown), func(a, b results.Period) int { return cmp.Compare(b.Seconds, a.Seconds) })[:mostPeriods]
-		slices.SortFunc(shown, func(a, b results.Period) int { return cmp.Compare(a.Start, b.Start) })
+		shown = slices.SortedStableFunc(slices.Values(shown), func(a, b findings.Period) int { return cmp.Compare(b.Seconds, a.Seconds) })[:mostPeriods]
+		slices.SortFunc(shown, func(a, b findings.Period) int { return cmp.Compare(a.Start, b.Start) })
 		title = fmt.Sprintf("The longest %d of its %d periods", mostPeriods, len(x.Periods))
 	}
 	if len(shown) > 0 {
@@ -106,8 +107,8 @@ func (p *page) periods(x *results.Explanation) {
 }
 
 // meaning says in words what a period's reason stood for.
-func meaning(period results.Period) string {
-	mostly := causes[period.Causes[0].Reason].because
+func meaning(period findings.Period) string {
+	mostly := findings.Causes()[period.Causes[0].Reason].Because
 	if len(period.Causes) > 1 {
 		mostly = "mostly, " + mostly
 	}
@@ -133,7 +134,7 @@ func meaning(period results.Period) string {
 	return mostly + "."
 }
 
-func priority(p results.Priority) string {
+func priority(p findings.Priority) string {
 	if order, basic := p.Parts["order"]; basic {
 		text := fmt.Sprintf("%d, by order of submission alone (it came as number %d)", p.Value, -order)
 		if nice := p.Parts["nice"]; nice != 0 {
@@ -151,7 +152,7 @@ func priority(p results.Priority) string {
 	return fmt.Sprintf("%d, from %s.", p.Value, strings.Join(names, ", "))
 }
 
-func running(x *results.Explanation) (lines []string) {
+func running(x *findings.Explanation) (lines []string) {
 	if !x.Start.Known() {
 		return nil
 	}

@@ -3,14 +3,14 @@ package show
 import (
 	"cmp"
 
-	"dryrack.example/dryrack/experiments/results"
 	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/models"
 )
 
 // Forecast returns when the waiting jobs will start.
-func Forecast(e *experiment.Experiment, f *results.Forecast) string {
+func Forecast(e *experiment.Experiment, f *findings.Forecast) string {
 	var p page
 	clock := e.Clock()
 	p.heading(e)
@@ -22,7 +22,7 @@ func Forecast(e *experiment.Experiment, f *results.Forecast) string {
 		in, at, cause := span(j.StartIn), "-", j.Cause
 		if j.StartIn.Known() {
 			at = clock.At(f.At + j.StartIn)
-		} else if _, plain := causes[cause]; !plain {
+		} else if _, plain := findings.Causes()[cause]; !plain {
 			refusals, cause = append(refusals, "Job "+j.JobID+": "+cause+"."), "refused"
 		}
 		if j.StartIn == 0 {

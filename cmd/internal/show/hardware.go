@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"dryrack.example/dryrack/internal/hostlist"
+	"dryrack.example/dryrack/internal/models/figure"
 	"dryrack.example/dryrack/internal/models/perf"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/models"
@@ -27,7 +28,7 @@ type FigureInfo struct {
 	Source string            `json:"source"`
 }
 
-func describeFigures(figures []models.Figure) (list []FigureInfo) {
+func describeFigures(figures []figure.Figure) (list []FigureInfo) {
 	for _, f := range figures {
 		value, unit := f.Value()
 		list = append(list, FigureInfo{f.Key, value, unit, f.String(), f.Origin().Kind, f.Origin().Source})
@@ -42,7 +43,7 @@ func hardware(c *models.Cluster) []HardwareInfo {
 		return all
 	}
 	for _, t := range c.GPUTypes() {
-		all = append(all, HardwareInfo{"gpu_types", t.Name, describeFigures(t.Figures())})
+		all = append(all, HardwareInfo{"gpu_types", t.Name, describeFigures(figure.Of(t))})
 	}
 	var names []string
 	var layouts [][]FigureInfo
@@ -54,7 +55,7 @@ func hardware(c *models.Cluster) []HardwareInfo {
 			continue
 		}
 		if last := &c.Nodes[max(i-1, 0)]; kind < 0 || n.Layout != last.Layout || n.CPUs != last.CPUs || !slices.Equal(n.GPUs, last.GPUs) {
-			figures := describeFigures(n.LayoutOrDefault().Figures())
+			figures := describeFigures(figure.Of(n.LayoutOrDefault()))
 			if kind = slices.IndexFunc(layouts, func(l []FigureInfo) bool { return slices.Equal(l, figures) }); kind < 0 {
 				kind, layouts, nodesOf = len(layouts), append(layouts, figures), append(nodesOf, nil)
 			}
@@ -66,8 +67,8 @@ func hardware(c *models.Cluster) []HardwareInfo {
 		all = append(all, HardwareInfo{"layout", string(folder.Append(nil, nodesOf[kind])), figures})
 	}
 	network, storage := c.NetworkOrDefault(), c.StorageOrDefault()
-	return append(all, HardwareInfo{"network", network.Name, describeFigures(network.Figures())},
-		HardwareInfo{"storage", storage.Name, describeFigures(storage.Figures())}, HardwareInfo{"launch", "", describeFigures(c.LaunchOrDefault().Figures())})
+	return append(all, HardwareInfo{"network", network.Name, describeFigures(figure.Of(network))},
+		HardwareInfo{"storage", storage.Name, describeFigures(figure.Of(storage))}, HardwareInfo{"launch", "", describeFigures(figure.Of(c.LaunchOrDefault()))})
 }
 
 func (p *page) figures(c *models.Cluster) {

@@ -8,11 +8,12 @@ import (
 	"strings"
 
 	"dryrack.example/dryrack/experiments/results"
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/quantity"
 )
 
 // Plan returns a plan as a page of text, or its tables alone in another style.
-func Plan(f *results.Plan, style string) string {
+func Plan(f *findings.Plan, style string) string {
 	sheets := []sheet{trials(f)}
 	if f.Confirmation != nil {
 		sheets = append(sheets, confirmation(f))
@@ -47,31 +48,31 @@ func Plan(f *results.Plan, style string) string {
 	return p.String()
 }
 
-func targetTitle(t results.Target) string {
+func targetTitle(t findings.Target) string {
 	return strings.TrimSpace(metricTitle(t.Metric) + strings.TrimPrefix("["+t.Class+"]", "[]"))
 }
 
-func trials(f *results.Plan) sheet {
+func trials(f *findings.Plan) sheet {
 	const mostSettings = 20
 	money := func(amount results.Figure) string { return quantity.Commas(int64(math.Round(float64(amount)))) }
 	var s sheet
 	// lead returns the cells that say what a trial is.
 	var header []string
-	var lead func(t results.Trial) []string
+	var lead func(t findings.Trial) []string
 	switch f.Question {
-	case results.PlanLoad:
-		s.align, header, lead = "r", []string{"load"}, func(t results.Trial) []string { return []string{fmt.Sprintf("%.2fx", t.Load)} }
-	case results.PlanSettings:
-		s.align, header, lead = "l", []string{"Settings"}, func(t results.Trial) []string { return []string{t.Name} }
+	case findings.PlanLoad:
+		s.align, header, lead = "r", []string{"load"}, func(t findings.Trial) []string { return []string{fmt.Sprintf("%.2fx", t.Load)} }
+	case findings.PlanSettings:
+		s.align, header, lead = "l", []string{"Settings"}, func(t findings.Trial) []string { return []string{t.Name} }
 		s.title = "On the part that was searched:"
-	case results.PlanHardware:
+	case findings.PlanHardware:
 		s.align, header = "lrrrr", []string{"Hardware", "nodes", "purchase", "electricity", "total"}
 		s.title = strings.TrimSuffix("The front, on which each is the best for its cost, in "+f.Currency, ", in ") + ":"
-		lead = func(t results.Trial) []string {
+		lead = func(t findings.Trial) []string {
 			return []string{t.Name, quantity.Commas(t.Nodes), money(t.Cost.Purchase), money(t.Cost.Electricity), money(t.Cost.Total)}
 		}
 	default:
-		s.align, header, lead = "r", []string{"nodes"}, func(t results.Trial) []string { return []string{quantity.Commas(t.Nodes)} }
+		s.align, header, lead = "r", []string{"nodes"}, func(t findings.Trial) []string { return []string{quantity.Commas(t.Nodes)} }
 	}
 	for _, t := range f.Targets {
 		if header = append(header, targetTitle(t)); f.Seeds > 1 {
@@ -81,7 +82,7 @@ func trials(f *results.Plan) sheet {
 	s.align += strings.Repeat("r", len(header)-len(s.align)) + "rl"
 	s.add(append(header, "utilisation", "")...)
 	for i, t := range f.Trials {
-		if i != f.Chosen && (t.Cost != nil && !t.Cost.OnFront || f.Question == results.PlanSettings && i > mostSettings) {
+		if i != f.Chosen && (t.Cost != nil && !t.Cost.OnFront || f.Question == findings.PlanSettings && i > mostSettings) {
 			continue
 		}
 		cells := lead(t)
@@ -95,10 +96,10 @@ func trials(f *results.Plan) sheet {
 	return s
 }
 
-func trialMarks(f *results.Plan, index int) string {
+func trialMarks(f *findings.Plan, index int) string {
 	t := f.Trials[index]
 	when := func(is bool, mark string) string { return map[bool]string{true: mark}[is] }
-	bounded := slices.ContainsFunc(f.Targets, func(t results.Target) bool { return t.Bound.Known() })
+	bounded := slices.ContainsFunc(f.Targets, func(t findings.Target) bool { return t.Bound.Known() })
 	miss, _, _ := strings.Cut(t.Miss, ":")
 	marks := []string{
 		when(bounded, cmp.Or(when(t.Met, "meets"), "misses")), miss, when(t.Overloaded, "overloaded"), when(f.Oracle, "oracle"),
@@ -107,7 +108,7 @@ func trialMarks(f *results.Plan, index int) string {
 	return strings.Join(slices.DeleteFunc(marks, func(mark string) bool { return mark == "" }), ", ")
 }
 
-func confirmation(f *results.Plan) sheet {
+func confirmation(f *findings.Plan) sheet {
 	c := f.Confirmation
 	s := sheet{title: markOracle("On "+c.HeldOut+", which the search did not see", f.Oracle) + ":", align: "lrrrrl"}
 	s.add("Figure", "today", "best", "change", "95% interval", "verdict")
@@ -117,7 +118,7 @@ func confirmation(f *results.Plan) sheet {
 	return s
 }
 
-func planCSV(f *results.Plan) string {
+func planCSV(f *findings.Plan) string {
 	rows := [][]any{{
 		"name", "nodes", "load", "oracle", "metric", "class", "mean", "low", "high", "worst", "met", "chosen", "miss",
 		"overloaded", "utilization", "energy_kwh", "purchase", "electricity", "total", "on_front",

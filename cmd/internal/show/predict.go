@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/predict"
 	"dryrack.example/dryrack/internal/quantity"
 )
 
 // Prediction returns the table of predicted speeds.
-func Prediction(r *experiment.Prediction) string {
+func Prediction(r *predict.Prediction) string {
 	var p page
 	p.field("Job", "%s, batch %d a GPU, %s, sync %s, data %s, launch %s", r.Model, r.Batch, r.Precision, r.Sync, r.Data, r.Launch)
 	rows := [][]string{{"GPUs", "nodes", "predicted", "low", "high", "epoch 1", "of linear", "network", "input", "storage", "start-up"}}

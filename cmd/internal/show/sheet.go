@@ -9,6 +9,7 @@ import (
 
 	"dryrack.example/dryrack/experiments/results"
 	"dryrack.example/dryrack/internal/csvout"
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/quantity"
 )
 
@@ -153,14 +154,14 @@ func metricTitle(key string) string {
 }
 
 // between writes an interval with write.
-func between(e results.Estimate, write func(results.Figure) string) string {
+func between(e findings.Estimate, write func(results.Figure) string) string {
 	if !e.Low.Known() || !e.High.Known() {
 		return "-"
 	}
 	return write(e.Low) + " to " + write(e.High)
 }
 
-func metricInterval(key string, e results.Estimate) string {
+func metricInterval(key string, e findings.Estimate) string {
 	return between(e, func(f results.Figure) string { return metricValue(key, f) })
 }
 
@@ -177,7 +178,7 @@ func signedShare(f results.Figure) string {
 }
 
 // changeCells writes a change, its interval and its verdict: as a share if that has an interval of any use, or else in the figure's unit.
-func changeCells(key string, c results.Change) []string {
+func changeCells(key string, c findings.Change) []string {
 	e, write := c.Relative, signedShare
 	if boundless := !e.High.Known() || 1+e.High > 20*(1+e.Mean) && e.High > 0; !e.Mean.Known() || boundless && c.Difference.High.Known() {
 		e, write = c.Difference, func(f results.Figure) string {
@@ -197,7 +198,7 @@ func markOracle(name string, oracle bool) string {
 	return name
 }
 
-func (p *page) decisionCaveats(c results.Caveats) {
+func (p *page) decisionCaveats(c findings.Caveats) {
 	p.list("About the input", c.Notes)
 	p.list("What this rests on (numbers are those of one run)", c.Assumptions)
 }

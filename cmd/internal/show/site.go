@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/slurmconf"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/models"
 )
@@ -30,12 +30,12 @@ type SiteInfo struct {
 	PriorityWeights     map[string]string        `json:"priority_weights"`
 	PreemptType         *string                  `json:"preempt_type"`
 	TopologyPlugin      *string                  `json:"topology_plugin"`
-	Topology            *experiment.Topology     `json:"topology,omitempty"`
+	Topology            *slurmconf.Topology      `json:"topology,omitempty"`
 	Accounts            int                      `json:"accounts"`
 	Users               int                      `json:"users"`
 	QOS                 int                      `json:"qos"`
 	Files               []SiteFile               `json:"files"`
-	NotModelled         []experiment.Unmodelled  `json:"not_modelled"`
+	NotModelled         []slurmconf.Unmodelled   `json:"not_modelled"`
 	Notes               []string                 `json:"notes"`
 }
 
@@ -55,7 +55,7 @@ type SiteFile struct {
 }
 
 // DescribeSite adds up a site. As in Slurm's own totals, what nodes keep for the system is counted.
-func DescribeSite(s *experiment.SlurmSite) SiteInfo {
+func DescribeSite(s *slurmconf.Config) SiteInfo {
 	c, stated := s.Cluster, &s.Stated
 	ifSet := func(value string) *string {
 		if value == "" {
@@ -68,7 +68,7 @@ func DescribeSite(s *experiment.SlurmSite) SiteInfo {
 		DefaultPartition: ifSet(stated.DefaultPartition), SchedulerType: ifSet(stated.SchedulerType), SchedulerParameters: ifSet(stated.SchedulerParameters),
 		SelectType: ifSet(stated.SelectType), PriorityType: ifSet(stated.PriorityType), PriorityWeights: stated.PriorityWeights,
 		PreemptType: ifSet(stated.PreemptType), TopologyPlugin: ifSet(stated.TopologyPlugin), Topology: stated.Topology, QOS: len(c.Site.QOS),
-		NotModelled: append([]experiment.Unmodelled{}, s.NotModelled...), Notes: append([]string{}, s.Notes...),
+		NotModelled: append([]slurmconf.Unmodelled{}, s.NotModelled...), Notes: append([]string{}, s.Notes...),
 	}
 	info.CPUs += info.SystemCPUs
 	info.Memory += int64(stated.System.Memory)
@@ -109,7 +109,7 @@ func state(p *models.Partition) string {
 }
 
 // Site returns the description of a Slurm site.
-func Site(s *experiment.SlurmSite) string {
+func Site(s *slurmconf.Config) string {
 	var p page
 	c, stated, info := s.Cluster, &s.Stated, DescribeSite(s)
 	p.cluster(c, func(partition *models.Partition) string { return rules(c, partition) })

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"dryrack.example/dryrack/experiments/results"
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/quantity"
 )
 
 // Sweep returns a complete sweep as a page of text, or its table alone in another style.
-func Sweep(w *results.Sweep, style string) string {
+func Sweep(w *findings.Sweep, style string) string {
 	const mostRows = 100
 	s := sweptPoints(w)
 	switch style {
@@ -33,7 +33,7 @@ func Sweep(w *results.Sweep, style string) string {
 }
 
 // SweepFailures returns the errors of the first few points that had any.
-func SweepFailures(w *results.Sweep) (lines []string) {
+func SweepFailures(w *findings.Sweep) (lines []string) {
 	for _, point := range w.Points {
 		if point.Error != "" && len(lines) < 5 {
 			lines = append(lines, strings.TrimPrefix(strings.Join(point.Values, ", ")+": ", ": ")+point.Error)
@@ -42,9 +42,9 @@ func SweepFailures(w *results.Sweep) (lines []string) {
 	return lines
 }
 
-func sweptPoints(w *results.Sweep) sheet {
+func sweptPoints(w *findings.Sweep) sheet {
 	used := "cpu_utilization"
-	if slices.ContainsFunc(w.Points, func(p results.SweepPoint) bool { return p.Metrics["gpu_utilization"].Mean > 0 }) {
+	if slices.ContainsFunc(w.Points, func(p findings.SweepPoint) bool { return p.Metrics["gpu_utilization"].Mean > 0 }) {
 		used = "gpu_utilization"
 	}
 	var header []string
@@ -78,7 +78,7 @@ func sweptPoints(w *results.Sweep) sheet {
 	return s
 }
 
-func sweepCSV(w *results.Sweep) string {
+func sweepCSV(w *findings.Sweep) string {
 	var header []any
 	for _, axis := range w.Axes {
 		header = append(header, axis.Key)

@@ -8,6 +8,7 @@ import (
 
 	"dryrack.example/dryrack/experiments/results"
 	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/quantity"
 )
 
@@ -26,7 +27,7 @@ func Assumed(configuration string) []string {
 }
 
 // ValidationWarnings returns what a reader must know before trusting a comparison.
-func ValidationWarnings(v *results.Validation) []string {
+func ValidationWarnings(v *findings.Validation) []string {
 	warnings := Assumed(v.Assumed)
 	if v.NeverStarted > 0 {
 		warnings = append(warnings, fmt.Sprintf("NEVER STARTED: the replay does not start %s that ran in the log, so the configuration does not fit it. "+
@@ -40,7 +41,7 @@ func are(n int) string {
 }
 
 // Validation returns a comparison of a replay with its record.
-func Validation(e *experiment.Experiment, v *results.Validation, s *results.Summary) string {
+func Validation(e *experiment.Experiment, v *findings.Validation, s *results.Summary) string {
 	var p page
 	p.heading(e)
 	p.field("Compared", "%s of %s", quantity.Commas(v.Jobs), quantity.Plural(s.Jobs, "job"))
@@ -90,7 +91,7 @@ func change(share results.Figure) string {
 	return fmt.Sprintf(" (%+.1f%%)", 100*share)
 }
 
-func phases(v *results.Validation) string {
+func phases(v *findings.Validation) string {
 	n := len(v.Phases)
 	text := fmt.Sprintf("%d phases give mean waits from %s to %s. ", n, span(v.LowestMeanWait), span(v.HighestMeanWait))
 	if *v.RecordWithinRange {
@@ -107,7 +108,7 @@ func phases(v *results.Validation) string {
 	return text + fmt.Sprintf(". With a perfect model, chance alone does that about %.0f times in 100, or more, as a real controller also jitters.", 200/float64(n+1))
 }
 
-func (p *page) distribution(v *results.Validation) {
+func (p *page) distribution(v *findings.Validation) {
 	const longestBar = 24
 	bar := func(share results.Figure) string {
 		if !share.Known() {
@@ -138,7 +139,7 @@ func (p *page) distribution(v *results.Validation) {
 }
 
 // groups shows up to most of them. One alone would repeat the whole.
-func (p *page) groups(title string, groups []results.Group, most int, ranges bool) {
+func (p *page) groups(title string, groups []findings.Group, most int, ranges bool) {
 	if len(groups) < 2 {
 		return
 	}

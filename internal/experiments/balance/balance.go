@@ -11,7 +11,10 @@ import (
 	"strings"
 	"time"
 
+	"dryrack.example/dryrack/internal/experiments/findings"
+	"dryrack.example/dryrack/internal/experiments/scenario"
 	"dryrack.example/dryrack/internal/experiments/taskfile"
+	"dryrack.example/dryrack/internal/models/figure"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/yamlfile"
 	"dryrack.example/dryrack/models"
@@ -48,6 +51,8 @@ type Result struct {
 	Notes          []string `json:"notes"`
 
 	Timeline *Timeline `json:"-"`
+	// From is for the caller to complete, before Save.
+	From findings.Provenance `json:"-"`
 }
 
 // Task is how one task ran. Its bounds are for the task alone.
@@ -88,7 +93,11 @@ func Run(ctx context.Context, path string, s Setup) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return run(ctx, source, s)
+	r, err := run(ctx, source, s)
+	if err == nil {
+		r.From.Inputs = append(r.From.Inputs, scenario.NewInput("task", path, source.SHA256))
+	}
+	return r, err
 }
 
 func run(ctx context.Context, source yamlfile.Source, s Setup) (*Result, error) {
@@ -121,7 +130,7 @@ func run(ctx context.Context, source yamlfile.Source, s Setup) (*Result, error) 
 		return nil, err
 	}
 	r := &Result{
-		Balancer: s.Balancer, Cluster: s.Cluster.Name, Seed: s.Seed, LowerBound: bound.Makespan.Seconds(), Timeline: timeline,
+		Balancer: s.Balancer, Cluster: s.Cluster.Name, Seed: s.Seed, LowerBound: bound.Makespan.Seconds(), Timeline: timeline, From: findings.NewProvenance(""),
 		HostToGPU: int64(outcome.HostToGPU), GPUToHost: int64(outcome.GPUToHost), Network: int64(outcome.Network),
 	}
 	for i, o := range outcome.Jobs {
@@ -195,7 +204,7 @@ func notes(c *models.Cluster, jobs []device.Job, result *device.Result, balancer
 func assumed(types []*models.GPUType, keys ...string) (notes []string) {
 	for _, t := range types {
 		var figures []string
-		for _, f := range t.Figures() {
+		for _, f := range figure.Of(t) {
 			if slices.Contains(keys, f.Key) && f.Origin().Kind == models.Assumed {
 				figures = append(figures, f.Key+" "+f.String())
 			}

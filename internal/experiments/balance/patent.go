@@ -53,7 +53,7 @@ const ours = "The patent gives no workloads and no figures. These are ours, and 
 // Reproduce runs the patent's scenarios.
 func Reproduce(ctx context.Context, seed uint64) (*Patent, error) {
 	p := &Patent{Seed: seed, figures: outdir.Files{}, Notes: []string{
-		policies.PatentNote, ours, "The baselines have the same GPUs, pipeline and cache as locality, and issue depth-first.",
+		patentNote, ours, "The baselines have the same GPUs, pipeline and cache as locality, and issue depth-first.",
 		"Kernels are assumed to run at peak rates. Launch cost and copy latency are assumed too.",
 	}}
 	balancers := append([]string{"locality"}, Baselines()...)
@@ -70,19 +70,12 @@ func Reproduce(ctx context.Context, seed uint64) (*Patent, error) {
 			row.LowerBound, row.Runs = r.LowerBound, append(row.Runs, Trial{balancer, r.Makespan, r.MeanCompletion, r.HostToGPU, r.Network})
 		}
 		p.Scenarios = append(p.Scenarios, row)
-		p.figures[s.name+".cluster.yaml"], p.figures[s.name+".task.yaml"] = asText(s.cluster), asText(s.tasks)
+		p.figures[s.name+".cluster.yaml"], p.figures[s.name+".task.yaml"] = outdir.Text(s.cluster), outdir.Text(s.tasks)
 	}
 	return p, p.sweep(ctx)
 }
 
-func asText(text string) func(io.Writer) error {
-	return func(to io.Writer) error {
-		_, err := io.WriteString(to, text)
-		return err
-	}
-}
-
-func (s scenario) run(ctx context.Context, balancer string, seed uint64) (*Result, error) {
+func (s patentCase) run(ctx context.Context, balancer string, seed uint64) (*Result, error) {
 	root, err := yamlfile.Parse(yamlfile.Source{Name: s.name, Text: s.cluster})
 	if err != nil {
 		return nil, err
@@ -116,7 +109,7 @@ func (p *Patent) sweep(ctx context.Context) error {
 		for i, balancer := range s.balancers {
 			line := chart.Line{Name: balancer}
 			for _, x := range s.values {
-				r, err := scenario{s.file, "", clusterYAML("n1", "p100-pcie: 8"), taskYAML(fmt.Sprintf(s.change, x))}.run(ctx, balancer, p.Seed)
+				r, err := patentCase{s.file, "", clusterYAML("n1", "p100-pcie: 8"), taskYAML(fmt.Sprintf(s.change, x))}.run(ctx, balancer, p.Seed)
 				if err != nil {
 					return err
 				}
@@ -132,7 +125,10 @@ func (p *Patent) sweep(ctx context.Context) error {
 	return nil
 }
 
-const figureNote = ours + " " + policies.PatentNote
+var (
+	patentNote = policies.Balancers()[0].Note
+	figureNote = ours + " " + patentNote
+)
 
 // Save writes the results, the figures and each scenario's input files to a folder.
 func (p *Patent) Save(folder string) error {

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// scenario is a cluster and a task file, as a user would write them.
-type scenario struct{ name, about, cluster, tasks string }
+// patentCase is a cluster and a task file, as a user would write them.
+type patentCase struct{ name, about, cluster, tasks string }
 
 func clusterYAML(names, gpus string) string {
 	return fmt.Sprintf("version: 1\nnodes:\n  - {names: %q, cpus: 24, memory: 256GiB, gpus: {%s}}\n  - {names: login, cpus: 24, memory: 256GiB}\nnetwork: fdr\n", names, gpus)
@@ -30,9 +30,9 @@ next:
 }
 
 // The patent gives no workloads, so these are ours.
-func scenarios() []scenario {
+func scenarios() []patentCase {
 	node := clusterYAML("n1", "p100-pcie: 8")
-	return []scenario{
+	return []patentCase{
 		{"one-gpu", "1 P100, 12 GiB", clusterYAML("n1", "p100-pcie: 1"), taskYAML("input: 12GiB")},
 		{"several", "8 P100, 48 GiB", node, taskYAML()},
 		{"none", "no GPU at the receiver; 4 nodes of 8", clusterYAML("n[1-4]", "p100-pcie: 8"), taskYAML("received_by: login", "flops_per_byte: 2000")},

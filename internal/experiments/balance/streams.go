@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/sim/device"
@@ -43,6 +44,8 @@ type StreamsResult struct {
 	Notes []string `json:"notes"`
 
 	Timeline *Timeline `json:"-"`
+	// From is for the caller to complete, before Save.
+	From findings.Provenance `json:"-"`
 }
 
 const mostOperations = 1_000_000
@@ -58,7 +61,7 @@ func (s Streams) Run(ctx context.Context) (*StreamsResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &StreamsResult{GPU: gpu.Name, Queues: gpu.WorkQueues, CopyEngines: gpu.CopyEngines}
+	r := &StreamsResult{GPU: gpu.Name, Queues: gpu.WorkQueues, CopyEngines: gpu.CopyEngines, From: findings.NewProvenance("")}
 	for _, span := range spans {
 		r.Makespan, r.Sequential = max(r.Makespan, span.End.Seconds()), r.Sequential+span.End.Sub(span.Start).Seconds()
 		if span.Held > 0 {

@@ -1,6 +1,7 @@
 package calibrate_test
 
 import (
+	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -13,7 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dryrack.example/dryrack/internal/experiments/calibrate"
-	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/clusters"
+	"dryrack.example/dryrack/internal/experiments/outdir"
+	"dryrack.example/dryrack/internal/models/figure"
 	"dryrack.example/dryrack/internal/shared"
 )
 
@@ -30,11 +33,11 @@ func from(t *testing.T, o calibrate.Options, files ...string) *calibrate.Result 
 	if o.Name != "" {
 		return r
 	}
-	c, _, err := experiment.LoadCluster(r.Out)
+	c, _, err := clusters.Load(r.Out)
 	require.NoError(t, err)
 	assert.Equal(t, r.GPUs, c.Resources().GPUs.Whole())
 	for _, gpu := range c.GPUTypes() {
-		for _, f := range gpu.Figures() {
+		for _, f := range figure.Of(gpu) {
 			value, _ := f.Value()
 			assert.Contains(t, r.YAML, f.Key+": {value: ")
 			for _, row := range r.Figures {
@@ -252,7 +255,7 @@ func TestDamagedFilesNeverPanic(t *testing.T) {
 			at, with := places[random.IntN(len(places))], []string{"", "0", "-1", "NaN", "1e300", "99999999999", "\n", "\"", "GPU0"}[random.IntN(9)]
 			r, err := calibrate.Run(t.Context(), calibrate.Options{From: []string{written(t, text[:at[0]]+with+text[at[1]:])}})
 			if err == nil {
-				assert.NoError(t, experiment.WriteJSON(&strings.Builder{}, r), "%s with %q at %d", path, with, at[0])
+				assert.NoError(t, outdir.JSON(r)(io.Discard), "%s with %q at %d", path, with, at[0])
 			}
 		}
 	}

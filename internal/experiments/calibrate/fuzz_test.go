@@ -10,7 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dryrack.example/dryrack/internal/experiments/calibrate"
-	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/clusters"
+	"dryrack.example/dryrack/internal/experiments/outdir"
+	"dryrack.example/dryrack/internal/experiments/predict"
 	"dryrack.example/dryrack/internal/fuzzing"
 )
 
@@ -35,12 +37,12 @@ func FuzzToolOutput(f *testing.F) {
 		if err != nil {
 			return
 		}
-		require.NoError(t, experiment.WriteJSON(io.Discard, r))
+		require.NoError(t, outdir.JSON(r)(io.Discard))
 		fuzzing.Save(t, out, r.YAML)
 		if asModel {
-			_, err = experiment.LoadModels(nil, out)
+			_, err = predict.LoadModels(nil, out)
 		} else {
-			_, _, err = experiment.LoadCluster(out)
+			_, _, err = clusters.Load(out)
 		}
 		require.NoError(t, err, r.YAML)
 	})

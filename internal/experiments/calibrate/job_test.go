@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dryrack.example/dryrack/internal/experiments/calibrate"
-	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/predict"
 	"dryrack.example/dryrack/internal/models/perf"
 	"dryrack.example/dryrack/internal/standin"
 	"dryrack.example/dryrack/models"
@@ -19,11 +19,11 @@ import (
 
 // predicted returns the simulator's speed for a profile on one P100.
 func predicted(t *testing.T, r *calibrate.Result) float64 {
-	catalog, err := experiment.LoadModels(nil, r.Out)
+	catalog, err := predict.LoadModels(nil, r.Out)
 	require.NoError(t, err)
 	model, err := catalog.Find(r.Model)
 	require.NoError(t, err)
-	p, err := experiment.Predict(models.CNICP100(), perf.Job{Model: model}, "", []int{1})
+	p, err := predict.Speeds(models.Preset("cnic-p100"), perf.Job{Model: model}, "", []int{1})
 	require.NoError(t, err)
 	return p.Points[0].Rate
 }

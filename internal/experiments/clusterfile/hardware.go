@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"dryrack.example/dryrack/internal/models/figure"
 	"dryrack.example/dryrack/internal/yamlfile"
 	"dryrack.example/dryrack/models"
 )
@@ -21,7 +22,7 @@ func Origin(f map[string]yamlfile.Value, otherwise models.Origin) models.Origin 
 }
 
 // fieldsOf returns v's fields, which are figures, their origin, or among others.
-func fieldsOf(v yamlfile.Value, figures []models.Figure, others ...string) map[string]yamlfile.Value {
+func fieldsOf(v yamlfile.Value, figures []figure.Figure, others ...string) map[string]yamlfile.Value {
 	for _, figure := range figures {
 		others = append(others, figure.Key)
 	}
@@ -29,7 +30,7 @@ func fieldsOf(v yamlfile.Value, figures []models.Figure, others ...string) map[s
 }
 
 // override sets the figures that v gives, each as a value or as {value, origin, source}, and returns v's fields.
-func override(v yamlfile.Value, figures []models.Figure, others ...string) map[string]yamlfile.Value {
+func override(v yamlfile.Value, figures []figure.Figure, others ...string) map[string]yamlfile.Value {
 	f := fieldsOf(v, figures, others...)
 	for _, entry := range v.Entries() {
 		if !entry.Given() {
@@ -63,17 +64,17 @@ func gpuTypes(v yamlfile.Value) map[string]*models.GPUType {
 	}
 	presets := slices.Sorted(maps.Keys(types))
 	for _, entry := range v.Entries() {
-		name, f := strings.ToLower(entry.Key()), fieldsOf(entry, new(models.GPUType).Figures(), "preset")
+		name, f := strings.ToLower(entry.Key()), fieldsOf(entry, figure.Of(new(models.GPUType)), "preset")
 		power := f["power_limit"].Given() && f["idle_power"].Given()
 		t := types[name]
 		if like := oneOf(f["preset"], presets...); t == nil || like != "" && like != name {
-			if t = models.GPULike(name, like); like == "" && !power && (!f["fp32"].Given() || !f["memory"].Given()) {
+			if t = figure.GPULike(name, like); like == "" && !power && (!f["fp32"].Given() || !f["memory"].Given()) {
 				entry.Fail("GPU type %q is not a preset (%s), so it needs fp32 and memory, or power_limit and idle_power, or a preset to start from",
 					name, strings.Join(presets, ", "))
 			}
 		}
 		types[name] = t
-		override(entry, t.Figures(), "preset")
+		override(entry, figure.Of(t), "preset")
 		if power {
 			t.Origin = "as given in the cluster's file"
 		} else if f["power_limit"].Given() || f["idle_power"].Given() {
@@ -99,12 +100,12 @@ func (r *reader) setLayout(n *models.Node, own ...yamlfile.Value) {
 		}
 	}
 	for _, v := range append([]yamlfile.Value{r.layout}, own...) {
-		override(v, n.Layout.Figures())
+		override(v, figure.Of(n.Layout))
 	}
 }
 
 // presetOf returns what names the preset in v: v itself, or its key "preset".
-func presetOf(v yamlfile.Value, figures []models.Figure) yamlfile.Value {
+func presetOf(v yamlfile.Value, figures []figure.Figure) yamlfile.Value {
 	if v.IsMap() {
 		return fieldsOf(v, figures, "preset")["preset"]
 	}
@@ -113,7 +114,7 @@ func presetOf(v yamlfile.Value, figures []models.Figure) yamlfile.Value {
 
 func (r *reader) readNetwork(v yamlfile.Value) {
 	c := r.cluster
-	if named := models.NetworkPreset(oneOf(presetOf(v, new(models.Network).Figures()), models.NetworkNames()...)); named != nil {
+	if named := models.NetworkPreset(oneOf(presetOf(v, figure.Of(new(models.Network))), models.NetworkNames()...)); named != nil {
 		if old := c.Network; old != nil { // another link, on the preset's fabric
 			named.Ports, named.NodesPerLeaf = old.Ports, old.NodesPerLeaf
 			for _, key := range []string{"ports", "nodes_per_leaf"} {
@@ -127,7 +128,7 @@ func (r *reader) readNetwork(v yamlfile.Value) {
 	}
 	n := c.NetworkOrDefault()
 	reached := n.AllReduce / n.Bandwidth
-	f := override(v, n.Figures(), "preset")
+	f := override(v, figure.Of(n), "preset")
 	if c.Network = n; f["bandwidth"].Given() && !f["all_reduce"].Given() {
 		n.AllReduce = reached * n.Bandwidth
 		n.Origins["all_reduce"] = models.Origin{Kind: models.Assumed, Source: fmt.Sprintf("%.0f%% of the link, as on %s", 100*reached, n.Name)}
@@ -145,12 +146,12 @@ func (r *reader) readNetwork(v yamlfile.Value) {
 
 func (r *reader) readStorage(v yamlfile.Value) {
 	c := r.cluster
-	c.Storage = cmp.Or(models.StoragePreset(oneOf(presetOf(v, new(models.Storage).Figures()), models.StorageNames()...)), c.Storage)
+	c.Storage = cmp.Or(models.StoragePreset(oneOf(presetOf(v, figure.Of(new(models.Storage))), models.StorageNames()...)), c.Storage)
 	if !v.IsMap() {
 		return
 	}
 	c.Storage = c.StorageOrDefault()
-	override(v, c.Storage.Figures(), "preset")
+	override(v, figure.Of(c.Storage), "preset")
 	if s := c.Storage; s.DataControllers < s.Protection.LeastControllers() {
 		v.Fail("protection %s needs at least %d data_controllers, and there are %d: add some, or choose a narrower protection",
 			s.Protection, s.Protection.LeastControllers(), s.DataControllers)

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"dryrack.example/dryrack/internal/models/figure"
 	"dryrack.example/dryrack/internal/yamlfile"
 	"dryrack.example/dryrack/models"
 )
@@ -23,8 +24,8 @@ func TestAPresetWithNoChangesIsThePreset(t *testing.T) {
 		want := models.Preset(name)
 		assert.Equal(t, want.Resources(), got.Resources())
 		assert.Equal(t, []any{want.Network, want.Storage, want.Nodes[7].Name}, []any{got.Network, got.Storage, got.Nodes[7].Name})
-		for i, f := range want.Nodes[0].Layout.Figures() {
-			same := got.Nodes[0].Layout.Figures()[i]
+		for i, f := range figure.Of(want.Nodes[0].Layout) {
+			same := figure.Of(got.Nodes[0].Layout)[i]
 			assert.Equal(t, []any{f.String(), f.Origin()}, []any{same.String(), same.Origin()}, f.Key)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"dryrack.example/dryrack/internal/hostlist"
+	"dryrack.example/dryrack/internal/models/figure"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/suggest"
 	"dryrack.example/dryrack/internal/yamlfile"
@@ -64,7 +65,7 @@ func FromYAML(v yamlfile.Value, name string) (*models.Cluster, error) {
 	}
 	if f["launch"].Given() {
 		c.Launch = c.LaunchOrDefault()
-		override(f["launch"], c.Launch.Figures())
+		override(f["launch"], figure.Of(c.Launch))
 	}
 	c.MatchShares()
 	if f["cpus_per_gpu"].Given() {

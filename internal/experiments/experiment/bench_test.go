@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/scenario"
 	"dryrack.example/dryrack/internal/shared"
 	"dryrack.example/dryrack/policies"
 	"dryrack.example/dryrack/traces"
@@ -22,7 +23,7 @@ func BenchmarkRun(b *testing.B) {
 		{"venus-fcfs", "helios/venus_sept_gpu_jobs.csv", "fcfs"},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			s := experiment.Scenario{Trace: shared.Path(b, "traces/"+c.trace), Policy: c.policy, Seed: 1, Options: traces.Options{SWFSize: "requested"}}
+			s := scenario.Scenario{Trace: shared.Path(b, "traces/"+c.trace), Policy: c.policy, Seed: 1, Options: traces.Options{SWFSize: "requested"}}
 			for b.Loop() {
 				e, err := experiment.Prepare(s, policies.Builtin())
 				require.NoError(b, err)
@@ -38,7 +39,7 @@ func BenchmarkRun(b *testing.B) {
 func BenchmarkLargeSite(b *testing.B) {
 	for name, days := range map[string]float64{"year": 36.5, "month": 0} {
 		b.Run(name, func(b *testing.B) {
-			s := experiment.Scenario{Cluster: "../../../bench/testdata/slurm.conf", Generate: synth.Options{Jobs: 50_000, Days: days}, Seed: 1}
+			s := scenario.Scenario{Cluster: "../../../bench/testdata/slurm.conf", Generate: synth.Options{Jobs: 50_000, Days: days}, Seed: 1}
 			for b.Loop() {
 				e, err := experiment.Prepare(s, policies.Builtin())
 				require.NoError(b, err)

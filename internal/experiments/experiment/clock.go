@@ -6,15 +6,15 @@ import (
 	"strings"
 	"time"
 
-	"dryrack.example/dryrack/experiments/results"
 	"dryrack.example/dryrack/internal/dates"
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/models"
 )
 
 // Clock returns how the run's times are written as dates.
-func (e *Experiment) Clock() results.Clock {
-	return results.Clock{Dated: e.Trace != nil && (e.Trace.Dated || e.epoch != 0), Epoch: e.epoch, Zone: e.zone()}
+func (e *Experiment) Clock() findings.Clock {
+	return findings.Clock{Dated: e.Trace != nil && (e.Trace.Dated || e.epoch != 0), Epoch: e.epoch, Zone: e.zone()}
 }
 
 func (e *Experiment) zone() *time.Location { return zoneOf(e.Scenario.Timezone) }

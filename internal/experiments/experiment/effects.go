@@ -7,8 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"dryrack.example/dryrack/internal/experiments/clusterfile"
+	"dryrack.example/dryrack/internal/experiments/clusters"
 	"dryrack.example/dryrack/internal/experiments/effects"
+	"dryrack.example/dryrack/internal/experiments/findings"
+	"dryrack.example/dryrack/internal/experiments/scenario"
 	"dryrack.example/dryrack/internal/models/perf"
 	"dryrack.example/dryrack/internal/models/profile"
 	"dryrack.example/dryrack/internal/quantity"
@@ -16,64 +18,6 @@ import (
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/policies"
 )
-
-// Effects says what changes a job's run time. Each field means what the flag of its key does.
-type Effects struct {
-	On            string `json:"effects,omitempty"`
-	Models        string `json:"models,omitempty"`
-	ModelFile     string `json:"model_file,omitempty"`
-	RecordedOn    string `json:"recorded_on,omitempty"`
-	Tasks         string `json:"tasks,omitempty"`
-	Balancer      string `json:"balancer,omitempty"`
-	Launch        string `json:"launch,omitempty"`
-	Sync          string `json:"sync,omitempty"`
-	Data          string `json:"data,omitempty"`
-	Checkpoint    string `json:"checkpoint,omitempty"`
-	RestartCost   string `json:"restart_cost,omitempty"`
-	Failures      string `json:"failures,omitempty"`
-	StorageFaults string `json:"storage_faults,omitempty"`
-	// Balancers is the table in which Balancer is looked up. Nil is dryrack's own.
-	Balancers []policies.BalancerEntry `json:"-"`
-}
-
-func (x *Effects) fields() []textField {
-	return []textField{
-		{"effects", &x.On, false}, {"models", &x.Models, false}, {"model_file", &x.ModelFile, true}, {"tasks", &x.Tasks, false},
-		{"balancer", &x.Balancer, false}, {"launch", &x.Launch, false}, {"sync", &x.Sync, false}, {"data", &x.Data, false},
-		{"checkpoint", &x.Checkpoint, false}, {"restart_cost", &x.RestartCost, false}, {"failures", &x.Failures, false},
-		{"storage_faults", &x.StorageFaults, false}, {"recorded_on", &x.RecordedOn, true},
-	}
-}
-
-// holdsPath is false where a field that may be a path names a cluster instead.
-func (f textField) holdsPath() bool {
-	if !f.isPath || *f.to == "" {
-		return false
-	}
-	named, err := clusterfile.Named(*f.to)
-	return named == nil && err == nil
-}
-
-// flat returns a value as its flag would have it: a mapping as key=value,... and a list with commas, or semicolons between mappings.
-func flat(v yamlfile.Value) string {
-	var parts []string
-	between := ","
-	switch {
-	case v.IsMap():
-		for _, entry := range v.Entries() {
-			parts = append(parts, entry.Key()+"="+entry.Text())
-		}
-	case v.IsList():
-		for _, item := range v.List() {
-			if parts = append(parts, flat(item)); item.IsMap() || v.Key() == "storage_faults" {
-				between = ";"
-			}
-		}
-	default:
-		return v.Text()
-	}
-	return strings.Join(parts, between)
-}
 
 // pacing is what an experiment knows of its jobs' speeds.
 type pacing struct {
@@ -101,7 +45,7 @@ func (e *Experiment) prepareEffects() (err error) {
 	e.effects, s.Machine = s, perf.NewMachine(e.Cluster)
 	if len(e.work.models) > 0 && s.Modelled.Has(effects.Network|effects.Storage) {
 		if err := e.readRecordedOn(s); err != nil {
-			return e.Scenario.located("recorded_on", x.RecordedOn, err)
+			return e.Scenario.Located("recorded_on", x.RecordedOn, err)
 		}
 		e.amendments = append(e.amendments, func(j *models.Job) {
 			if t := j.Training; t != nil && t.Model != "" && j.GPUs > 0 && !profile.Known(t.Model) {
@@ -112,7 +56,7 @@ func (e *Experiment) prepareEffects() (err error) {
 	if !s.Modelled.Has(effects.Storage) {
 		return nil
 	}
-	return e.Scenario.located("storage_faults", x.StorageFaults, s.ParseFaults(x.StorageFaults, func(text string) (models.Time, error) {
+	return e.Scenario.Located("storage_faults", x.StorageFaults, s.ParseFaults(x.StorageFaults, func(text string) (models.Time, error) {
 		t, err := e.moment("storage-faults", text)
 		return t, cmp.Or(errors.Unwrap(err), err)
 	}))
@@ -158,7 +102,7 @@ func (e *Experiment) readEffects(s *effects.Settings) error {
 		}
 		s.Plain |= field.implies
 		if err := field.read(field.text); err != nil {
-			return e.Scenario.located(field.key, field.text, err)
+			return e.Scenario.Located(field.key, field.text, err)
 		}
 	}
 	if s.Modelled = s.Plain; x.On == "" && e.work.modelled() {
@@ -172,14 +116,14 @@ func (e *Experiment) readRecordedOn(s *effects.Settings) error {
 	if x.RecordedOn == "" {
 		return nil
 	}
-	cluster, _, err := LoadCluster(x.RecordedOn)
+	cluster, _, err := clusters.Load(x.RecordedOn)
 	if err != nil {
 		return fmt.Errorf("--recorded-on: %w", err)
 	} else if cluster.Resources().GPUs == 0 {
 		return fmt.Errorf("--recorded-on %s has no GPUs: name the cluster that the trace's jobs ran on", x.RecordedOn)
 	}
 	if source, err := yamlfile.Read(x.RecordedOn); err == nil {
-		e.inputs = append(e.inputs, newInput("recorded_on", x.RecordedOn, source.SHA256))
+		e.inputs = append(e.inputs, scenario.NewInput("recorded_on", x.RecordedOn, source.SHA256))
 	}
 	s.RecordedOn, s.Then = cluster, perf.NewMachine(cluster)
 	return nil
@@ -195,7 +139,7 @@ func (e *Experiment) readBalancer(s *effects.Settings) (err error) {
 		table = policies.Balancers()
 	}
 	if s.Balancer, e.balancer, err = policies.NewBalancer(x.Balancer, table); err != nil {
-		return e.Scenario.located("balancer", x.Balancer, err)
+		return e.Scenario.Located("balancer", x.Balancer, err)
 	}
 	if s.BalancerName = e.balancer.Name; !e.work.tasks {
 		s.Balancer = nil
@@ -207,13 +151,13 @@ func (e *Experiment) readBalancer(s *effects.Settings) (err error) {
 // noteUnused says which settings have nothing to act on.
 func (e *Experiment) noteUnused(s *effects.Settings) {
 	x, w := &e.Scenario.Effects, &e.work
-	notes, trains := statements(e.Notes), len(w.models) > 0 && s.Modelled.Has(effects.Network|effects.Storage)
-	notes.add(s.Plain.Has(effects.Network|effects.Storage) && !w.modelled(),
+	notes, trains := findings.Statements(e.Notes), len(w.models) > 0 && s.Modelled.Has(effects.Network|effects.Storage)
+	notes.Add(s.Plain.Has(effects.Network|effects.Storage) && !w.modelled(),
 		"No job names a model or a data set, so the network and the storage slow none: --models mixed gives them models.")
-	notes.add(w.profiled && !s.Modelled.Has(effects.Network|effects.Storage),
+	notes.Add(w.profiled && !s.Modelled.Has(effects.Network|effects.Storage),
 		"The jobs' speed profiles are not used, as neither the network nor the storage effect is on: every type of GPU is equally fast.")
-	notes.add(x.Balancer != "" && !w.tasks, "--balancer is ignored, as no job is an iterative task: --tasks default makes them so.")
-	notes.add(x.Models != "" && len(w.models) == 0 && w.mix != nil, "--models labels found no label that names a known model.")
+	notes.Add(x.Balancer != "" && !w.tasks, "--balancer is ignored, as no job is an iterative task: --tasks default makes them so.")
+	notes.Add(x.Models != "" && len(w.models) == 0 && w.mix != nil, "--models labels found no label that names a known model.")
 	for _, unused := range []struct {
 		flag, text string
 		used       bool
@@ -227,7 +171,13 @@ func (e *Experiment) noteUnused(s *effects.Settings) {
 		{"sync", x.Sync, trains, "the network effect, on jobs with a model"},
 		{"data", x.Data, trains, "the storage effect, on jobs with a model"},
 	} {
-		notes.add(unused.text != "" && !unused.used, "--%s is ignored: it needs %s.", unused.flag, unused.needs)
+		notes.Add(unused.text != "" && !unused.used, "--%s is ignored: it needs %s.", unused.flag, unused.needs)
 	}
 	e.Notes = notes
+}
+
+// SpeedsFollowCluster reports whether jobs with a model would take their recorded times on whatever cluster they are given.
+// Faster hardware would then shorten none of them, and a few fast nodes would make all the others look slow.
+func (e *Experiment) SpeedsFollowCluster() bool {
+	return e.effects != nil && len(e.work.models) > 0 && e.effects.Modelled.Has(effects.Network|effects.Storage) && e.Scenario.RecordedOn == ""
 }

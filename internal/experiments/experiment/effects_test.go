@@ -11,6 +11,8 @@ import (
 
 	"dryrack.example/dryrack/experiments/results"
 	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/predict"
+	"dryrack.example/dryrack/internal/experiments/scenario"
 	"dryrack.example/dryrack/internal/models/perf"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/policies"
@@ -18,9 +20,9 @@ import (
 )
 
 // trained replays jobs under fcfs, and returns each one's seconds on nodes. The scenario is YAML.
-func trained(t *testing.T, scenario, jobs string) (map[string]float64, *results.Summary, map[string]string) {
+func trained(t *testing.T, yaml, jobs string) (map[string]float64, *results.Summary, map[string]string) {
 	t.Helper()
-	s, err := experiment.LoadScenario(write(t, "s.yaml", "version: 1\n"+scenario))
+	s, err := scenario.Load(write(t, "s.yaml", "version: 1\n"+yaml))
 	require.NoError(t, err)
 	if s.Trace = write(t, "jobs.csv", jobs); s.Policy == "" {
 		s.Policy = "fcfs"
@@ -71,7 +73,7 @@ func TestAJobAloneOnItsBestPlacementTakesItsRecordedTime(t *testing.T) {
 func TestASlowerPlacementCostsWhatTheModelSays(t *testing.T) {
 	const cluster = "cluster: {version: 1, preset: cnic-p100, network: 10gbe}\n"
 	took, _, _ := trained(t, cluster+"effects: network\nplacement: spread", trainingHeader+"a,0,3600,2,,vgg16\n")
-	c := models.CNICP100()
+	c := models.Preset("cnic-p100")
 	c.Network = models.NetworkPreset("10gbe")
 	vgg, err := perf.Builtin().Find("vgg16")
 	require.NoError(t, err)
@@ -134,7 +136,7 @@ func TestStorageIsDegradedAndThenOut(t *testing.T) {
 }
 
 func TestFailuresComeAtTheirRateWhateverThePolicy(t *testing.T) {
-	s := experiment.Scenario{Policy: "fcfs", Seed: 3, Trace: write(t, "jobs.csv", "submit,duration,gpus\n0,400d,1\n0,50d,64\n")}
+	s := scenario.Scenario{Policy: "fcfs", Seed: 3, Trace: write(t, "jobs.csv", "submit,duration,gpus\n0,400d,1\n0,50d,64\n")}
 	s.Failures = "rate=50,repair=1s"
 	kept := run(t, s, "")
 	assert.InEpsilon(t, 50*48*float64(kept.Makespan)/86400/1000, kept.Effects.Failures, 0.1)
@@ -144,11 +146,11 @@ func TestFailuresComeAtTheirRateWhateverThePolicy(t *testing.T) {
 }
 
 func TestEffectsAreRepeatedFromAManifest(t *testing.T) {
-	s := experiment.Scenario{Seed: 5, Cluster: "4x8", Generate: synth.Options{Jobs: 150}}
+	s := scenario.Scenario{Seed: 5, Cluster: "4x8", Generate: synth.Options{Jobs: 150}}
 	s.On, s.Models, s.Tasks, s.Balancer, s.Failures = "all", "mixed", "datasets=1,input=1GiB,share=30%", "locality", "rate=2000,repair=10m"
 	first, again := t.TempDir(), t.TempDir()
 	assert.Positive(t, run(t, s, first).Effects.Interruptions)
-	s, err := experiment.LoadScenario(first + "/manifest.json")
+	s, err := scenario.Load(first + "/manifest.json")
 	require.NoError(t, err)
 	run(t, s, again)
 	for _, name := range []string{"jobs.csv", "summary.json", "effects.csv", "loads.csv"} {
@@ -193,12 +195,12 @@ func TestBadEffectsAreRefused(t *testing.T) {
 		"models: vgg16\nstorage_faults: at=+1h":   "names nothing that fails",
 		"models: vgg16\nstorage_faults: disks=-1": "disks",
 	} {
-		s, err := experiment.LoadScenario(write(t, "s.yaml", "version: 1\n"+text))
+		s, err := scenario.Load(write(t, "s.yaml", "version: 1\n"+text))
 		require.NoError(t, err)
 		_, err = experiment.Prepare(s, policies.Builtin())
 		assert.ErrorContains(t, err, want, text)
 	}
-	_, err := experiment.Prepare(experiment.Scenario{Trace: write(t, "jobs.csv", trainingHeader+"a,0,60,1,,llama\n")}, policies.Builtin())
+	_, err := experiment.Prepare(scenario.Scenario{Trace: write(t, "jobs.csv", trainingHeader+"a,0,60,1,,llama\n")}, policies.Builtin())
 	assert.ErrorContains(t, err, `job "a": unknown model "llama"`)
 }
 
@@ -206,7 +208,7 @@ func TestATraceRecordedElsewhereRunsAtThisClustersSpeed(t *testing.T) {
 	rate := func(cluster string) float64 {
 		resnet, err := perf.Builtin().Find("resnet50")
 		require.NoError(t, err)
-		p, err := experiment.Predict(models.Preset(cluster), perf.Job{Model: resnet}, "", []int{16})
+		p, err := predict.Speeds(models.Preset(cluster), perf.Job{Model: resnet}, "", []int{16})
 		require.NoError(t, err)
 		return p.Points[0].Rate
 	}

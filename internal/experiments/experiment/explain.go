@@ -15,7 +15,10 @@ import (
 
 	"dryrack.example/dryrack/experiments/results"
 	"dryrack.example/dryrack/internal/experiments/explain"
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/experiments/runfiles"
+	"dryrack.example/dryrack/internal/experiments/scenario"
+	"dryrack.example/dryrack/internal/version"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/policies"
 	"dryrack.example/dryrack/sim"
@@ -32,7 +35,7 @@ func ReadRun(folder string) (*results.Summary, []string, error) {
 }
 
 // ExplainRun totals the waiting of the run in folder by cause.
-func ExplainRun(folder string) (*results.Waiting, error) {
+func ExplainRun(folder string) (*findings.Waiting, error) {
 	summary, _, err := ReadRun(folder)
 	if err != nil {
 		return nil, err
@@ -42,7 +45,7 @@ func ExplainRun(folder string) (*results.Waiting, error) {
 
 // ExplainJob says why a job of the run in folder waited. If the run stored only totals, it is
 // repeated with its policy from table; if that cannot be done, the totals are all that is given.
-func ExplainJob(ctx context.Context, folder, id string, table []policies.Entry) (*results.Explanation, error) {
+func ExplainJob(ctx context.Context, folder, id string, table []policies.Entry) (*findings.Explanation, error) {
 	m, err := openRun(folder)
 	if err != nil {
 		return nil, err
@@ -51,7 +54,7 @@ func ExplainJob(ctx context.Context, folder, id string, table []policies.Entry) 
 	if err != nil {
 		return nil, err
 	}
-	x.Clock = results.Clock{Dated: m.Dated, Epoch: m.Epoch, Zone: zoneOf(m.Scenario.Timezone)}
+	x.Clock = findings.Clock{Dated: m.Dated, Epoch: m.Epoch, Zone: zoneOf(m.Scenario.Timezone)}
 	name := filepath.Join(folder, runfiles.Events)
 	events, err := os.Open(name)
 	var from io.Reader = events
@@ -78,7 +81,7 @@ func openRun(folder string) (*manifest, error) {
 	}
 	if err := readJSON(path, m); err != nil {
 		return nil, err
-	} else if m.Program != programName || m.FormatVersion > formatVersion {
+	} else if m.Program != version.Program || m.FormatVersion > version.Format {
 		return nil, fmt.Errorf("%s was not written by this dryrack or an earlier one: upgrade, or run the scenario again", path)
 	}
 	return m, nil
@@ -98,8 +101,8 @@ func readJSON(path string, to any) error {
 var errFound = errors.New("the job has ended")
 
 // repeat runs the scenario again until x's job has ended, and returns that job's events.
-func repeat(ctx context.Context, folder string, x *results.Explanation, table []policies.Entry) (io.Reader, error) {
-	s, err := LoadScenario(filepath.Join(folder, manifestFile))
+func repeat(ctx context.Context, folder string, x *findings.Explanation, table []policies.Entry) (io.Reader, error) {
+	s, err := scenario.Load(filepath.Join(folder, manifestFile))
 	if err != nil {
 		return nil, err
 	} else if s.Trace == "-" {
@@ -130,7 +133,7 @@ func repeat(ctx context.Context, folder string, x *results.Explanation, table []
 		return errFound
 	}}
 	files.Listen(&observer)
-	if _, err := e.simulate(ctx, e.jobs(), s.Seed, observer); !errors.Is(err, errFound) {
+	if _, err := e.simulate(ctx, e.jobs(), s.Seed, observer, e.effects.NewRun(ctx, s.Seed)); !errors.Is(err, errFound) {
 		return nil, cmp.Or(err, errors.New("the job is no longer in it"))
 	}
 	return &events, files.Flush()

@@ -13,8 +13,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"dryrack.example/dryrack/experiments/results"
 	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/findings"
+	"dryrack.example/dryrack/internal/experiments/outdir"
+	"dryrack.example/dryrack/internal/experiments/scenario"
 	"dryrack.example/dryrack/internal/fuzzing"
 	"dryrack.example/dryrack/policies"
 )
@@ -25,19 +27,13 @@ func scratch(f *testing.F, name string) func(t testing.TB, text string) string {
 	return func(t testing.TB, text string) string { return fuzzing.Save(t, path, text) }
 }
 
-func example(f *testing.F, name string) string {
-	text, err := os.ReadFile("../../../examples/" + name)
-	require.NoError(f, err)
-	return string(text)
-}
-
 // fuzzable leaves out the policy that would run its text as a command.
 func fuzzable() []policies.Entry {
 	return slices.DeleteFunc(policies.Builtin(), func(e policies.Entry) bool { return e.RunsCommand })
 }
 
 // checkRun requires that a scenario is refused, or stopped with an error that is no crash, or accounts for every job.
-func checkRun(t *testing.T, s experiment.Scenario, out experiment.Output) (err error) {
+func checkRun(t *testing.T, s scenario.Scenario, out experiment.Output) (err error) {
 	e, err := experiment.Prepare(s, fuzzable())
 	if err != nil {
 		return nil
@@ -53,7 +49,7 @@ func checkRun(t *testing.T, s experiment.Scenario, out experiment.Output) (err e
 		return err
 	}
 	require.Equal(t, e.Jobs, summary.Completed+summary.Rejected+summary.Unfinished)
-	require.NoError(t, experiment.WriteJSON(io.Discard, summary))
+	require.NoError(t, outdir.JSON(summary)(io.Discard))
 	return nil
 }
 
@@ -78,31 +74,32 @@ func FuzzPolicyParameters(f *testing.F) {
 	}
 	trace := scratch(f, "trace")(f, threeJobs)
 	f.Fuzz(func(t *testing.T, policy, limits string) {
-		require.NoError(t, checkRun(t, experiment.Scenario{Trace: trace, Cluster: "2x2", Policy: policy, TimeLimits: limits}, experiment.Output{}))
+		require.NoError(t, checkRun(t, scenario.Scenario{Trace: trace, Cluster: "2x2", Policy: policy, TimeLimits: limits}, experiment.Output{}))
 	})
 }
 
 // FuzzRunFlags gives a text to one of the flags of run that has a syntax and no target of its own.
 func FuzzRunFlags(f *testing.F) {
-	type scenario = experiment.Scenario
 	flags := []struct {
 		seed string
-		set  func(s *scenario, text string)
+		set  func(s *scenario.Scenario, text string)
 	}{
-		{"resnet50=3,vgg16:1%", func(s *scenario, text string) { s.Models = text }},
-		{"datasets=2,input=1GiB,flops_per_byte=100,skew=0.3,share=50%", func(s *scenario, text string) { s.Tasks, s.Balancer = text, "even" }},
-		{"locality:streams=2,learn=off", func(s *scenario, text string) { s.Tasks, s.Balancer = "datasets=1,input=1MiB,share=50%", text }},
-		{"rate=90000,gpu=53%,repair=1m,restart=10s", func(s *scenario, text string) { s.Failures = text }},
-		{"at=+2s,data_controllers=1; at=5,disks=2,for=6h", func(s *scenario, text string) { s.Models, s.StorageFaults = "alexnet", text }},
-		{"network,launch", func(s *scenario, text string) { s.On = text }},
-		{"30s", func(s *scenario, text string) { s.Failures, s.Checkpoint, s.RestartCost = "rate=90000", text, text }},
-		{"1s", func(s *scenario, text string) { s.WarmUp = text }},
-		{"x=2,y=2", func(s *scenario, text string) { s.Quotas = text }},
-		{"outages: [{nodes: n01, from: 5, for: 1m, repeat: daily, state: drain}]\nreservations: [{nodes: all, from: 1h, to: 2h}]", func(s *scenario, text string) { s.CalendarYAML = text }},
+		{"resnet50=3,vgg16:1%", func(s *scenario.Scenario, text string) { s.Models = text }},
+		{"datasets=2,input=1GiB,flops_per_byte=100,skew=0.3,share=50%", func(s *scenario.Scenario, text string) { s.Tasks, s.Balancer = text, "even" }},
+		{"locality:streams=2,learn=off", func(s *scenario.Scenario, text string) { s.Tasks, s.Balancer = "datasets=1,input=1MiB,share=50%", text }},
+		{"rate=90000,gpu=53%,repair=1m,restart=10s", func(s *scenario.Scenario, text string) { s.Failures = text }},
+		{"at=+2s,data_controllers=1; at=5,disks=2,for=6h", func(s *scenario.Scenario, text string) { s.Models, s.StorageFaults = "alexnet", text }},
+		{"network,launch", func(s *scenario.Scenario, text string) { s.On = text }},
+		{"30s", func(s *scenario.Scenario, text string) {
+			s.Failures, s.Checkpoint, s.RestartCost = "rate=90000", text, text
+		}},
+		{"1s", func(s *scenario.Scenario, text string) { s.WarmUp = text }},
+		{"x=2,y=2", func(s *scenario.Scenario, text string) { s.Quotas = text }},
+		{"outages: [{nodes: n01, from: 5, for: 1m, repeat: daily, state: drain}]\nreservations: [{nodes: all, from: 1h, to: 2h}]", func(s *scenario.Scenario, text string) { s.CalendarYAML = text }},
 	}
 	trace := scratch(f, "trace")(f, threeJobs)
-	with := func(which int, text string) scenario {
-		s := scenario{Trace: trace, Cluster: "2x2", Policy: "easy"}
+	with := func(which int, text string) scenario.Scenario {
+		s := scenario.Scenario{Trace: trace, Cluster: "2x2", Policy: "easy"}
 		flags[which%len(flags)].set(&s, text)
 		return s
 	}
@@ -125,7 +122,7 @@ func FuzzQuotaFiles(f *testing.F) {
 	}
 	trace, save := scratch(f, "trace")(f, threeJobs), scratch(f, "quotas")
 	f.Fuzz(func(t *testing.T, text string) {
-		s := experiment.Scenario{Trace: trace, Cluster: "3x2", Policy: "fcfs", Research: experiment.Research{QuotaFile: save(t, text)}}
+		s := scenario.Scenario{Trace: trace, Cluster: "3x2", Policy: "fcfs", QuotaFile: save(t, text)}
 		require.NoError(t, checkRun(t, s, experiment.Output{}))
 	})
 }
@@ -133,7 +130,7 @@ func FuzzQuotaFiles(f *testing.F) {
 // FuzzRunFolder puts a text in place of one of a run's files, and asks why jobs waited.
 func FuzzRunFolder(f *testing.F) {
 	folder := f.TempDir()
-	e, err := experiment.Prepare(experiment.Scenario{Trace: scratch(f, "trace")(f, threeJobs), Cluster: "2x2", Effects: experiment.Effects{Models: "alexnet"}}, fuzzable())
+	e, err := experiment.Prepare(scenario.Scenario{Trace: scratch(f, "trace")(f, threeJobs), Cluster: "2x2", Effects: scenario.Effects{Models: "alexnet"}}, fuzzable())
 	require.NoError(f, err)
 	defer e.Close()
 	_, err = e.Run(f.Context(), experiment.Output{Folder: folder})
@@ -160,11 +157,11 @@ func FuzzRunFolder(f *testing.F) {
 		fuzzing.Save(t, paths[i], string(text))
 		defer fuzzing.Save(t, paths[i], string(stored[i]))
 		if waiting, err := experiment.ExplainRun(folder); err == nil {
-			require.NoError(t, experiment.WriteJSON(io.Discard, waiting))
+			require.NoError(t, outdir.JSON(waiting)(io.Discard))
 		}
 		if x, err := experiment.ExplainJob(t.Context(), folder, "b", fuzzable()); err == nil {
-			require.False(t, slices.ContainsFunc(x.Periods, func(p results.Period) bool { return len(p.Causes) == 0 }), "%+v", x.Periods)
-			require.NoError(t, experiment.WriteJSON(io.Discard, x))
+			require.False(t, slices.ContainsFunc(x.Periods, func(p findings.Period) bool { return len(p.Causes) == 0 }), "%+v", x.Periods)
+			require.NoError(t, outdir.JSON(x)(io.Discard))
 		} else {
 			require.True(t, strings.Contains(err.Error(), folder) || strings.Contains(err.Error(), `"b"`), err)
 		}

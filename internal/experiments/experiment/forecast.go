@@ -11,6 +11,7 @@ import (
 
 	"dryrack.example/dryrack/experiments/results"
 	"dryrack.example/dryrack/internal/experiments/feed"
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/hostlist"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/suggest"
@@ -21,7 +22,7 @@ import (
 
 // outlook gathers a forecast as its run goes.
 type outlook struct {
-	*results.Forecast
+	*findings.Forecast
 	at     models.Time
 	folder *hostlist.Folder
 	// waiting gives each waiting job's place in Jobs.
@@ -31,7 +32,7 @@ type outlook struct {
 
 // Forecast says when each job that waits at a moment will start, from what the log shows up to then.
 // The moment is written as --at takes it. Run times are "limits", "history", or empty for the limits if the trace has any.
-func (e *Experiment) Forecast(ctx context.Context, moment, runTimes string) (*results.Forecast, error) {
+func (e *Experiment) Forecast(ctx context.Context, moment, runTimes string) (*findings.Forecast, error) {
 	if e.Trace == nil || !e.recordsStarts() {
 		return nil, fmt.Errorf("%s records no starts, so it does not show what was running: to simulate it, use dryrack run", e.Scenario.Trace)
 	}
@@ -51,14 +52,14 @@ func (e *Experiment) Forecast(ctx context.Context, moment, runTimes string) (*re
 	if err != nil {
 		return nil, err
 	}
-	o := &outlook{at: rules.From, folder: e.hosts(), waiting: map[*models.Job]int{}, Forecast: &results.Forecast{
-		At: results.Figure(at.Seconds()), RunTimes: runTimes, Jobs: []results.Start{}, Assumed: e.assumedConfiguration(), NotModelled: e.notModelled(),
+	o := &outlook{at: rules.From, folder: e.hosts(), waiting: map[*models.Job]int{}, Forecast: &findings.Forecast{
+		At: results.Figure(at.Seconds()), RunTimes: runTimes, Jobs: []findings.Start{}, Assumed: e.assumedConfiguration(), NotModelled: e.notModelled(),
 	}}
 	jobs.Seen = o.submit
-	if _, err := e.simulate(ctx, jobs, e.Scenario.Seed, sim.Observer{Done: o.done}); err != nil {
+	if _, err := e.simulate(ctx, jobs, e.Scenario.Seed, sim.Observer{Done: o.done}, e.effects.NewRun(ctx, e.Scenario.Seed)); err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(o.Jobs, func(a, b results.Start) int { return cmp.Compare(-b.StartIn, -a.StartIn) }) // unknown ones last
+	slices.SortStableFunc(o.Jobs, func(a, b findings.Start) int { return cmp.Compare(-b.StartIn, -a.StartIn) }) // unknown ones last
 	o.Assumptions = e.forecastAssumptions(o)
 	return o.Forecast, nil
 }
@@ -71,7 +72,7 @@ func (o *outlook) submit(j *models.Job, _ *traces.Record, _ bool) {
 			o.unplaced++
 		}
 	default:
-		o.waiting[j], o.Jobs = len(o.Jobs), append(o.Jobs, results.Start{
+		o.waiting[j], o.Jobs = len(o.Jobs), append(o.Jobs, findings.Start{
 			JobID: j.ID, StartIn: results.Figure(math.NaN()), User: j.User, Partition: j.Partition, GPUs: j.GPUs.Float(), CPUs: j.CPUs.Float(),
 			Waited: results.Figure(o.at.Sub(j.Submit).Seconds()), RunTime: results.Figure(j.Duration.Seconds()),
 		})
@@ -100,19 +101,19 @@ func (o *outlook) done(out *sim.Outcome) error {
 }
 
 func (e *Experiment) forecastAssumptions(o *outlook) []string {
-	list, clock := statements{}, e.Clock()
-	list.add(true, "No further job is submitted and none is cancelled. A later one of higher priority would delay these.")
-	list.add(o.RunTimes == "limits", "Each job is assumed to run to its time limit and succeed. Most end sooner, so most starts will be earlier: see --run-times history.")
-	list.add(o.RunTimes == "history", "Each job is assumed to succeed, after the median of its user's last %d runs: of those longer than it has run so far, "+
+	list, clock := findings.Statements{}, e.Clock()
+	list.Add(true, "No further job is submitted and none is cancelled. A later one of higher priority would delay these.")
+	list.Add(o.RunTimes == "limits", "Each job is assumed to run to its time limit and succeed. Most end sooner, so most starts will be earlier: see --run-times history.")
+	list.Add(o.RunTimes == "history", "Each job is assumed to succeed, after the median of its user's last %d runs: of those longer than it has run so far, "+
 		"and with its time limit if there are such. Without any, it runs to its limit.", feed.RecentRuns)
-	list.add(!e.Trace.StatesLimits, "The trace has no time limits, so they are assumed from those run times: %s.", e.limits.Describe())
-	list.add(o.at.Sub(e.Trace.LogEnd) > time.Hour, "The log ends at %s, which is %s earlier. Its last state is taken to hold still.",
+	list.Add(!e.Trace.StatesLimits, "The trace has no time limits, so they are assumed from those run times: %s.", e.limits.Describe())
+	list.Add(o.at.Sub(e.Trace.LogEnd) > time.Hour, "The log ends at %s, which is %s earlier. Its last state is taken to hold still.",
 		clock.Format(e.Trace.LogEnd), quantity.Roughly(o.at.Sub(e.Trace.LogEnd).Seconds()))
-	list.add(o.at < e.Trace.LogBegin, "The log is complete only from %s, so jobs that were running are missing.", clock.Format(e.Trace.LogBegin))
-	list.add(o.unplaced > 0, "The log does not name nodes of this cluster for %s that ran, so each is put on the first that hold it.", someJobs(o.unplaced))
-	list.add(o.crowded > 0, "WRONG CLUSTER? It has no room for %s that the log shows running, so the forecast goes without.", someJobs(o.crowded))
-	list.add(slices.ContainsFunc(o.Jobs, func(s results.Start) bool { return !s.StartIn.Known() }),
+	list.Add(o.at < e.Trace.LogBegin, "The log is complete only from %s, so jobs that were running are missing.", clock.Format(e.Trace.LogBegin))
+	list.Add(o.unplaced > 0, "The log does not name nodes of this cluster for %s that ran, so each is put on the first that hold it.", someJobs(o.unplaced))
+	list.Add(o.crowded > 0, "WRONG CLUSTER? It has no room for %s that the log shows running, so the forecast goes without.", someJobs(o.crowded))
+	list.Add(slices.ContainsFunc(o.Jobs, func(s findings.Start) bool { return !s.StartIn.Known() }),
 		"A job without a start is held, refused, or would wait over %.0f days.", feed.Horizon.Hours()/24)
-	list.add(true, "Cluster: %s.", e.Cluster.Origin)
+	list.Add(true, "Cluster: %s.", e.Cluster.Origin)
 	return list
 }

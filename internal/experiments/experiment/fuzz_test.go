@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/scenario"
 	"dryrack.example/dryrack/policies"
 )
 
@@ -23,7 +24,7 @@ func FuzzTraceAndCluster(f *testing.F) {
 	}
 	save, table, folder := scratch(f, "trace"), fuzzable(), f.TempDir()
 	f.Fuzz(func(t *testing.T, trace, cluster string, choice uint8) {
-		require.NoError(t, checkRun(t, experiment.Scenario{
+		require.NoError(t, checkRun(t, scenario.Scenario{
 			Trace: save(t, trace), Cluster: "fuzzed", ClusterYAML: cluster + "\n",
 			Policy: table[int(choice)%len(table)].Name, Placement: policies.Placements()[choice%3],
 		}, experiment.Output{Folder: folder}))
@@ -41,7 +42,7 @@ func FuzzScenario(f *testing.F) {
 	}
 	save := scratch(f, "s.yaml")
 	f.Fuzz(func(t *testing.T, text string) {
-		if s, err := experiment.LoadScenario(save(t, text)); err == nil {
+		if s, err := scenario.Load(save(t, text)); err == nil {
 			require.NoError(t, errors.Join(s.Check(), s.Generate.Check()))
 		}
 	})

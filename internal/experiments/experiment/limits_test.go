@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/scenario"
 	"dryrack.example/dryrack/traces"
 )
 
@@ -35,9 +35,9 @@ func TestATarArchiveOfOneFile(t *testing.T) {
 }
 
 func TestScenariosAsPeopleSaveThem(t *testing.T) {
-	s, err := experiment.LoadScenario(write(t, "s.yaml", "\ufeffPolicy:\u00a0easy\r\ngenerate:\r\n\u00a0\u00a0jobs: 5\r\nset:\r\n"))
+	s, err := scenario.Load(write(t, "s.yaml", "\ufeffPolicy:\u00a0easy\r\ngenerate:\r\n\u00a0\u00a0jobs: 5\r\nset:\r\n"))
 	require.NoError(t, err)
 	assert.Equal(t, []any{"easy", 5}, []any{s.Policy, s.Generate.Jobs})
-	_, err = experiment.LoadScenario(write(t, "s.yaml", "policy: easy\ntrace:\n"))
+	_, err = scenario.Load(write(t, "s.yaml", "policy: easy\ntrace:\n"))
 	assert.ErrorContains(t, err, "s.yaml:2: trace has no value")
 }

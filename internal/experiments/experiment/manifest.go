@@ -2,21 +2,19 @@ package experiment
 
 import (
 	"encoding/json"
-	"io"
 	"os"
 	"path/filepath"
 
 	"dryrack.example/dryrack/internal/experiments/effects"
-	"dryrack.example/dryrack/internal/experiments/outdir"
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/experiments/runfiles"
-	"dryrack.example/dryrack/internal/yamlfile"
+	"dryrack.example/dryrack/internal/experiments/scenario"
+	"dryrack.example/dryrack/internal/version"
 )
 
 const (
-	formatVersion = 1
-	programName   = "dryrack"
-	manifestFile  = "manifest.json"
-	summaryFile   = "summary.json"
+	manifestFile = "manifest.json"
+	summaryFile  = "summary.json"
 	// These two are written by validate alone.
 	comparisonFile = "validation.csv"
 	validationFile = "validation.json"
@@ -31,12 +29,12 @@ func runFiles() []string {
 }
 
 type manifest struct {
-	FormatVersion int      `json:"format_version"`
-	Program       string   `json:"program"`
-	Version       string   `json:"version"`
-	Scenario      Scenario `json:"scenario"`
-	Seed          uint64   `json:"seed"`
-	Inputs        []*input `json:"inputs"`
+	FormatVersion int               `json:"format_version"`
+	Program       string            `json:"program"`
+	Version       string            `json:"version"`
+	Scenario      scenario.Scenario `json:"scenario"`
+	Seed          uint64            `json:"seed"`
+	Inputs        []findings.Input  `json:"inputs"`
 	// Epoch is the Unix time of the zero of the files' clock.
 	Epoch int64 `json:"epoch_unix_s"`
 	// Dated says that the clock is tied to dates at all.
@@ -46,21 +44,6 @@ type manifest struct {
 	Files map[string]string `json:"files"`
 }
 
-type input struct {
-	Role   string `json:"role"`
-	Path   string `json:"path"`
-	SHA256 string `json:"sha256"`
-}
-
-func newInput(role, path, sum string) *input { return &input{role, absolute(path), sum} }
-
-func absolute(path string) string {
-	if whole, err := filepath.Abs(path); err == nil && path != "-" && path != "" {
-		return whole
-	}
-	return path
-}
-
 // earlierRun returns the hashes of the files that an earlier run left in folder.
 func earlierRun(folder string) map[string]string {
 	var m struct {
@@ -68,26 +51,25 @@ func earlierRun(folder string) map[string]string {
 		Files   map[string]string `json:"files"`
 	}
 	text, err := os.ReadFile(filepath.Join(folder, manifestFile))
-	if err != nil || json.Unmarshal(text, &m) != nil || m.Program != programName || m.Files == nil {
+	if err != nil || json.Unmarshal(text, &m) != nil || m.Program != version.Program || m.Files == nil {
 		return nil
 	}
 	m.Files[manifestFile] = ""
 	return m.Files
 }
 
-// readManifest takes the scenario from a manifest, which is YAML too.
-func (s *Scenario) readManifest(root yamlfile.Value, folder string) {
-	f := root.Fields("format_version", "program", "version", "scenario", "seed", "inputs", "epoch_unix_s", "dated", "notes", "files")
-	f["format_version"].CheckVersion()
-	s.read(f["scenario"], folder)
-	s.hashes = map[string]written{}
-	for _, item := range f["inputs"].List() {
-		in := item.Fields("role", "path", "sha256")
-		s.hashes[absolute(beside(folder, in["path"].Text()))] = written{in["sha256"].Text(), in["sha256"].Where()}
+// Stored returns the scenario as a manifest has it: with its defaults filled in, and its paths absolute.
+func (e *Experiment) Stored() scenario.Scenario {
+	s := e.Scenario.WithAbsolutePaths()
+	if e.Site != nil {
+		s.Cluster = scenario.Absolute(s.Cluster)
 	}
+	return s
 }
 
-// WriteJSON writes value as the files of a run's folder are written.
-func WriteJSON(to io.Writer, value any) error {
-	return outdir.JSON(value)(to)
+func (e *Experiment) manifest(files map[string]string) manifest {
+	return manifest{version.Format, version.Program, version.String(), e.Stored(), e.Scenario.Seed, e.inputs, e.epoch, e.Clock().Dated, e.Notes, files}
 }
+
+// Inputs returns the files that were read.
+func (e *Experiment) Inputs() []findings.Input { return e.inputs }

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/scenario"
 	"dryrack.example/dryrack/internal/shared"
 	"dryrack.example/dryrack/internal/textfile"
 	"dryrack.example/dryrack/traces"
@@ -32,7 +32,7 @@ func column(t *testing.T, path string, index int) map[string]string {
 }
 
 // differing runs s and counts its jobs that start at another time than in the reference.
-func differing(t *testing.T, s experiment.Scenario, reference map[string]string) (differ, jobs int) {
+func differing(t *testing.T, s scenario.Scenario, reference map[string]string) (differ, jobs int) {
 	folder := t.TempDir()
 	s.Record = "totals"
 	run(t, s, folder)
@@ -50,13 +50,13 @@ func TestKTHSchedulesOfPyss(t *testing.T) {
 		"kth-sp2.easy":                 {"traces/swf/KTH-SP2.swf", "easy"},
 		"kth-sp2-no-ties.conservative": {"peer-results/kth-sp2-no-ties.swf.gz", "conservative"},
 	} {
-		s := experiment.Scenario{Trace: shared.Path(t, c.trace), Policy: c.policy, Options: traces.Options{SWFSize: "requested"}}
+		s := scenario.Scenario{Trace: shared.Path(t, c.trace), Policy: c.policy, Options: traces.Options{SWFSize: "requested"}}
 		differ, jobs := differing(t, s, column(t, shared.Path(t, "peer-results/"+reference+".csv.gz"), 1))
 		t.Logf("%s: %d of %d jobs differ", reference, differ, jobs)
 		assert.Equal(t, [2]int{0, 28481}, [2]int{differ, jobs}, reference)
 	}
 	// With ties, the order of events matters. This is the reference figure for ours: ends, then arrivals.
-	s := experiment.Scenario{Trace: shared.Path(t, "traces/swf/KTH-SP2.swf"), Policy: "conservative", Options: traces.Options{SWFSize: "requested"}}
+	s := scenario.Scenario{Trace: shared.Path(t, "traces/swf/KTH-SP2.swf"), Policy: "conservative", Options: traces.Options{SWFSize: "requested"}}
 	assert.InDelta(t, 208373805, 28481*float64(run(t, s, "").MeanWait), 0.5)
 }
 
@@ -64,7 +64,7 @@ func TestVenusSchedulesOfHeliosAndTiresias(t *testing.T) {
 	for reference, c := range map[string]struct{ policy, placement string }{
 		"fifo": {"fcfs", "consolidate"}, "sjf": {"sjf", "consolidate"}, "fifo-count": {"fcfs", "spread"},
 	} {
-		s := experiment.Scenario{Trace: shared.Path(t, "traces/helios/venus_sept_gpu_jobs.csv"), Policy: c.policy, Placement: c.placement}
+		s := scenario.Scenario{Trace: shared.Path(t, "traces/helios/venus_sept_gpu_jobs.csv"), Policy: c.policy, Placement: c.placement}
 		s.QuotaFile, s.QuotaDate = shared.Path(t, "traces/helios/venus_cluster_gpu_number.csv"), "2020-09-15"
 		differ, jobs := differing(t, s, column(t, shared.Path(t, "peer-results/venus."+reference+".csv.gz"), 1))
 		t.Logf("%s: %d of %d jobs differ", reference, differ, jobs)
@@ -76,7 +76,7 @@ func TestSchedulesOfTiresias(t *testing.T) {
 	text, err := os.ReadFile(shared.Path(t, "peer-results/tiresias-60.csv"))
 	require.NoError(t, err)
 	for gpus, onTime := range map[string]float64{"8": 839.067, "16": 220.750} {
-		s := experiment.Scenario{Trace: shared.Path(t, "traces/tiresias/60_job.csv"), Cluster: "1x" + gpus}
+		s := scenario.Scenario{Trace: shared.Path(t, "traces/tiresias/60_job.csv"), Cluster: "1x" + gpus}
 		for theirs, ours := range map[string]string{"fifo": "fcfs", "srtf": "srsf:by=time", "srsf": "srsf", "dlas-gpu": "tiresias"} {
 			folder, jobs, preemptions := t.TempDir(), 0, 0
 			s.Policy = ours

@@ -1,3 +1,5 @@
+// Package experiment prepares one scenario, and runs, validates, forecasts or explains it.
+// A run is a pure function of its scenario, in one goroutine, so many can go side by side.
 package experiment
 
 import (
@@ -7,6 +9,9 @@ import (
 	"slices"
 	"time"
 
+	"dryrack.example/dryrack/internal/experiments/findings"
+	"dryrack.example/dryrack/internal/experiments/scenario"
+	"dryrack.example/dryrack/internal/experiments/slurmconf"
 	"dryrack.example/dryrack/internal/experiments/survey"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/suggest"
@@ -24,10 +29,10 @@ const smallRun = 1000
 // Experiment is a scenario whose inputs have been read and checked. Close it after use.
 type Experiment struct {
 	// Scenario has its defaults filled in.
-	Scenario Scenario
+	Scenario scenario.Scenario
 	Cluster  *models.Cluster
 	// Site is nil unless the cluster was read from Slurm's files.
-	Site   *SlurmSite
+	Site   *slurmconf.Config
 	Policy policies.Entry
 	// Trace describes the trace. It is nil if the jobs are generated.
 	Trace *traces.Info
@@ -39,7 +44,8 @@ type Experiment struct {
 	Notes []string
 
 	provenance
-	placement   sim.Placement
+	// shelf, if set, shares traces with other runs.
+	shelf       *Shelf
 	limits      limits.Model
 	trace       *traces.Trace
 	source      func() sim.Source
@@ -47,7 +53,7 @@ type Experiment struct {
 	// since is when the policy takes over, and warm when the figures begin. Both may be 0.
 	since, warm models.Time
 	epoch       int64
-	inputs      []*input
+	inputs      []findings.Input
 	preempts    bool
 	// amendments change each job before it is submitted.
 	amendments []func(*models.Job)
@@ -57,27 +63,24 @@ type Experiment struct {
 }
 
 // Prepare reads and checks all that s needs. Its policy is looked up in table.
-func Prepare(s Scenario, table []policies.Entry) (*Experiment, error) {
-	return prepare(s, table, false)
+func Prepare(s scenario.Scenario, table []policies.Entry) (*Experiment, error) {
+	return prepare(s, table, nil, false)
 }
 
 // PrepareLog is Prepare for Validate and Forecast, which need a trace with recorded starts.
 // If s names no cluster, it is reconstructed from the trace's node lists where there are any.
-func PrepareLog(s Scenario, table []policies.Entry) (*Experiment, error) {
+func PrepareLog(s scenario.Scenario, table []policies.Entry) (*Experiment, error) {
 	if s.Trace == "" {
 		return nil, errors.New("a log with recorded starts is needed: name it with --trace")
 	}
 	if s.LoadScale != "" || s.Generate.Load != 0 {
 		return nil, errors.New("the recorded starts do not hold at another load: leave out the load and its scale")
 	}
-	return prepare(s, table, true)
+	return prepare(s, table, nil, true)
 }
 
-func prepare(s Scenario, table []policies.Entry, ofLog bool) (*Experiment, error) {
-	e := &Experiment{Scenario: s, Notes: []string{}, inputs: []*input{}, assumedCluster: s.Cluster == ""}
-	if s.source != nil {
-		e.inputs = append(e.inputs, s.source)
-	}
+func prepare(s scenario.Scenario, table []policies.Entry, shelf *Shelf, ofLog bool) (*Experiment, error) {
+	e := &Experiment{Scenario: s, Notes: []string{}, shelf: shelf, inputs: s.Files(), assumedCluster: s.Cluster == ""}
 	fromTrace := s.Cluster == "" || s.Cluster == survey.Name
 	// What is quick to check comes before the trace, which may be long.
 	for _, step := range []struct {
@@ -98,7 +101,7 @@ func prepare(s Scenario, table []policies.Entry, ofLog bool) (*Experiment, error
 		{true, e.prepareWindow},
 		{true, e.prepareEffects},
 		{true, e.review},
-		{true, e.checkUnchanged},
+		{true, func() error { return s.CheckUnchanged(e.inputs) }},
 	} {
 		if !step.needed {
 			continue
@@ -113,8 +116,8 @@ func prepare(s Scenario, table []policies.Entry, ofLog bool) (*Experiment, error
 
 // Close releases the trace.
 func (e *Experiment) Close() {
-	e.Scenario.shelf.release(e.trace)
-	e.Scenario.shelf.release(e.original)
+	e.shelf.release(e.trace)
+	e.shelf.release(e.original)
 }
 
 func (e *Experiment) notef(format string, args ...any) {
@@ -123,39 +126,39 @@ func (e *Experiment) notef(format string, args ...any) {
 
 func (e *Experiment) prepareChoices(table []policies.Entry) error {
 	s := &e.Scenario
-	s.Policy = cmp.Or(s.Policy, slurmPolicy)
-	spec, _ := splitPolicy(s.Policy)
+	s.Policy = cmp.Or(s.Policy, scenario.SlurmPolicy)
+	spec, _ := scenario.SplitPolicy(s.Policy)
 	_, entry, err := policies.New(spec, table)
 	if err == nil && entry.RunsCommand && !s.AllowExec {
 		err = fmt.Errorf("the policy %q runs a command: if you trust it, pass --allow-exec", s.Policy)
 	}
 	if err != nil {
-		return s.located("policy", s.Policy, err)
+		return s.Located("policy", s.Policy, err)
 	}
 	e.Policy = entry
-	if e.placement, err = policies.NewPlacement(cmp.Or(s.Placement, policies.Placements()[0])); err != nil {
-		return s.located("placement", s.Placement, err)
+	if _, err = policies.NewPlacement(cmp.Or(s.Placement, policies.Placements()[0])); err != nil {
+		return s.Located("placement", s.Placement, err)
 	}
 	if !entry.OwnPlacement {
 		s.Placement = cmp.Or(s.Placement, policies.Placements()[0])
-	} else if e.placement = nil; s.Placement != "" {
+	} else if s.Placement != "" {
 		e.notef("The placement %s is ignored: policy %s chooses nodes itself.", s.Placement, entry.Name)
 		s.Placement = ""
 	}
 	if e.limits, err = limits.Parse(cmp.Or(s.TimeLimits, limits.Default)); err != nil {
-		return s.located("time_limits", s.TimeLimits, err)
+		return s.Located("time_limits", s.TimeLimits, err)
 	}
 	if choices := []string{"full", "totals"}; s.Record != "" && !slices.Contains(choices, s.Record) {
-		return s.located("record", s.Record, suggest.Unknown("record level", s.Record, choices))
+		return s.Located("record", s.Record, suggest.Unknown("record level", s.Record, choices))
 	}
 	if choices := []string{"submitted", "recorded"}; s.Holds != "" && !slices.Contains(choices, s.Holds) {
-		return s.located("holds", s.Holds, suggest.Unknown("source of holds", s.Holds, choices))
+		return s.Located("holds", s.Holds, suggest.Unknown("source of holds", s.Holds, choices))
 	}
 	return s.Check()
 }
 
 func (e *Experiment) newPolicy() (sim.Policy, error) {
-	spec, _ := splitPolicy(e.Scenario.Policy)
+	spec, _ := scenario.SplitPolicy(e.Scenario.Policy)
 	policy, _, err := policies.New(spec, []policies.Entry{e.Policy})
 	return policy, err
 }
@@ -203,14 +206,14 @@ func (e *Experiment) prepareWindow() (err error) {
 		err = fmt.Errorf("--since %q is after the last submission, at %s: choose an earlier time", s.Since, e.Clock().Format(e.last))
 	}
 	if err != nil || s.WarmUp == "" {
-		return s.located("since", s.Since, err)
+		return s.Located("since", s.Since, err)
 	}
 	length, err := quantity.Duration(s.WarmUp, time.Second)
 	if e.warm = max(e.since, e.first).Add(length); err == nil && e.warm > e.last {
 		err = fmt.Errorf("leaves no job, as the last comes after %s: shorten it", quantity.Roughly(e.last.Sub(max(e.since, e.first)).Seconds()))
 	}
 	if err != nil {
-		return s.located("warm_up", s.WarmUp, fmt.Errorf("--warm-up %q %w", s.WarmUp, err))
+		return s.Located("warm_up", s.WarmUp, fmt.Errorf("--warm-up %q %w", s.WarmUp, err))
 	}
 	return nil
 }

@@ -17,7 +17,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"dryrack.example/dryrack/experiments/results"
+	"dryrack.example/dryrack/internal/experiments/findings"
+	"dryrack.example/dryrack/internal/experiments/scenario"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/policies"
 	"dryrack.example/dryrack/sim"
@@ -50,7 +51,7 @@ func (r recording) String() string { return strings.TrimPrefix(r.folder, "testda
 
 // prepare takes only what an administrator would hand over.
 func (r recording) prepare(t *testing.T) *Experiment {
-	s := Scenario{Trace: filepath.Join(r.folder, "sacct.txt"), Cluster: filepath.Join(r.folder, "../slurm.conf"), Seed: DefaultSeed}
+	s := scenario.Scenario{Trace: filepath.Join(r.folder, "sacct.txt"), Cluster: filepath.Join(r.folder, "../slurm.conf"), Seed: scenario.DefaultSeed}
 	for name, to := range map[string]*string{"events.txt": &s.Events, "reservations.txt": &s.Reservations} {
 		if _, err := os.Stat(filepath.Join(r.folder, name)); err == nil {
 			*to = filepath.Join(r.folder, name)
@@ -129,7 +130,7 @@ func (r recording) differences(t *testing.T, e *Experiment, seed uint64) (list [
 			}
 		}
 		return nil
-	}})
+	}}, nil)
 	require.NoError(t, err)
 	return list, worst
 }
@@ -160,7 +161,7 @@ func TestMediumRecordings(t *testing.T) {
 	t.Parallel()
 	// The share within 60 s of Slurm's own worst pair of runs.
 	for scenario, slurm := range map[string]float64{"medium-backfill-48": 0.52, "medium-backfill-16": 0.54, "medium-fairshare-16": 0.75, "medium-fifo-16": 1} {
-		var all []*results.Validation
+		var all []*findings.Validation
 		var recorded float64
 		for _, r := range recordings(t, scenario) {
 			e := r.prepare(t)
@@ -170,7 +171,7 @@ func TestMediumRecordings(t *testing.T) {
 		}
 		recorded /= float64(len(all))
 		for i, v := range all {
-			passing := len(slices.DeleteFunc(slices.Clone(v.Phases), func(p results.Phase) bool {
+			passing := len(slices.DeleteFunc(slices.Clone(v.Phases), func(p findings.Phase) bool {
 				return math.Abs(float64(p.MeanWait)/recorded-1) > 0.25 || float64(p.ShareWithin60s) < slurm-0.10
 			}))
 			t.Logf("%s/run%d: mean wait %+.1f%% from the runs' mean, %.1f%% within 60 s, record within the range: %t; %d of %d phases meet both targets",
@@ -241,7 +242,7 @@ func TestRecordedPriorities(t *testing.T) {
 						got, _ = strconv.ParseFloat(n.Name, 64)
 					}
 				},
-			})
+			}, nil)
 			require.ErrorIs(t, err, errFound)
 			if all++; math.Abs(got-float64(rec.Priority)) <= 1 {
 				right++

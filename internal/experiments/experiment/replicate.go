@@ -20,14 +20,14 @@ const (
 	fewestPeriods = 3
 )
 
-// resampling says how a trace is redrawn. With no unit, it is not.
-type resampling struct {
-	unit string
+// Resampling says how a trace is redrawn. With no unit, it is not.
+type Resampling struct {
+	Unit string
 	resample.Periods
 }
 
-// resampling settles the choice "auto", "week", "day" or "none" for the measured part of the trace.
-func (e *Experiment) resampling(choice string) (resampling, error) {
+// Resampling settles the choice "auto", "week", "day" or "none" for the measured part of the trace.
+func (e *Experiment) Resampling(choice string) (Resampling, error) {
 	from := max(e.first, e.since, e.warm)
 	for _, unit := range []struct {
 		name   string
@@ -37,46 +37,46 @@ func (e *Experiment) resampling(choice string) (resampling, error) {
 		count := int((e.last.Sub(from) + unit.length/10) / unit.length)
 		switch enough := e.Trace != nil && count >= fewestPeriods; {
 		case enough && (choice == unit.name || choice == "auto"):
-			return resampling{unit.name, resample.Periods{From: from, Length: unit.length, Count: count}}, nil
+			return Resampling{unit.name, resample.Periods{From: from, Length: unit.length, Count: count}}, nil
 		case choice == unit.name && e.Trace == nil:
-			return resampling{}, fmt.Errorf("--resample %s is for a trace, and each seed generates other jobs already: leave it out", choice)
+			return Resampling{}, fmt.Errorf("--resample %s is for a trace, and each seed generates other jobs already: leave it out", choice)
 		case choice == unit.name:
-			return resampling{}, fmt.Errorf("--resample %s needs %d %ss of jobs, and the trace has %s: leave it out",
+			return Resampling{}, fmt.Errorf("--resample %s needs %d %ss of jobs, and the trace has %s: leave it out",
 				choice, fewestPeriods, choice, quantity.Roughly(e.last.Sub(from).Seconds()))
 		}
 	}
 	if choice != "auto" && choice != "none" {
-		return resampling{}, suggest.Unknown("way to resample", choice, []string{"auto", "week", "day", "none"})
+		return Resampling{}, suggest.Unknown("way to resample", choice, []string{"auto", "week", "day", "none"})
 	}
-	return resampling{}, nil
+	return Resampling{}, nil
 }
 
-// runs returns how many runs that many seeds make. The trace as recorded comes before those that are redrawn.
-func (r resampling) runs(seeds int) int {
-	if r.unit != "" {
+// Runs returns how many runs that many seeds make. The trace as recorded comes before those that are redrawn.
+func (r Resampling) Runs(seeds int) int {
+	if r.Unit != "" {
 		return seeds + 1
 	}
 	return seeds
 }
 
-// method says in words what intervals from such runs cover.
-func (r resampling) method(generated bool, seeds int) string {
+// Method says in words what intervals from such runs cover.
+func (r Resampling) Method(generated bool, seeds int) string {
 	switch n := quantity.Plural(seeds, "seed"); {
 	case seeds == 1:
 		return "There is one seed, and so no interval."
 	case generated:
 		return "Each of " + n + " generates a workload, which all alternatives get. Figures are means over those, with 95% intervals; changes are paired."
-	case r.unit == "":
+	case r.Unit == "":
 		return "Each of " + n + " replays the same trace, with other draws of whatever is assumed, and under slurm another phase of its timers. " +
 			"The 95% intervals cover only that, and say nothing of other weeks."
 	default:
 		return fmt.Sprintf("Figures are of the trace as recorded. For the 95%% intervals, each of %s draws every user's %ss again from that user's own, among %d, "+
-			"and under slurm takes another phase of its timers. More seeds steady these intervals and do not narrow them; a longer trace does.", n, r.unit, r.Count)
+			"and under slurm takes another phase of its timers. More seeds steady these intervals and do not narrow them; a longer trace does.", n, r.Unit, r.Count)
 	}
 }
 
 // redrawn returns a copy of e that knows the size of the redrawn jobs, and those jobs.
-func (e *Experiment) redrawn(r resampling) (*Experiment, *feed.Source, error) {
+func (e *Experiment) redrawn(r Resampling) (*Experiment, *feed.Source, error) {
 	recorded := e.jobs()
 	drawn, err := resample.Draw(recorded, r.Periods, e.Scenario.Seed)
 	if err != nil {
@@ -88,32 +88,33 @@ func (e *Experiment) redrawn(r resampling) (*Experiment, *feed.Source, error) {
 	return &other, jobs, nil
 }
 
-func (e *Experiment) measured() measure.Window {
+// Window returns the times of the first and last jobs, and from when they count.
+func (e *Experiment) Window() measure.Window {
 	return measure.Window{First: e.first, Last: e.last, Since: e.since, Warm: e.warm}
 }
 
-// observe runs the jobs and writes no file.
-func (e *Experiment) observe(ctx context.Context, jobs *feed.Source, see func(*sim.Outcome)) (*results.Summary, error) {
-	return e.summarise(ctx, jobs, nil, see)
+// Observe runs the jobs, shows each outcome to see, and writes no file.
+func (e *Experiment) Observe(ctx context.Context, see func(*sim.Outcome)) (*results.Summary, error) {
+	return e.summarise(ctx, e.jobs(), nil, see)
 }
 
-// watcher returns what is to see each outcome of an experiment's run.
-type watcher func(*Experiment) func(*sim.Outcome)
+// Watcher returns what is to see each outcome of an experiment's run.
+type Watcher func(*Experiment) func(*sim.Outcome)
 
-// replicate runs e as it is, or redrawn.
-func (e *Experiment) replicate(ctx context.Context, r resampling, redraw bool, watch watcher) (*results.Summary, error) {
+// Replicate runs e as it is, or redrawn.
+func (e *Experiment) Replicate(ctx context.Context, r Resampling, redraw bool, watch Watcher) (*results.Summary, error) {
 	if !redraw {
-		return e.observe(ctx, e.jobs(), watch(e))
+		return e.Observe(ctx, watch(e))
 	}
 	other, jobs, err := e.redrawn(r)
 	if err != nil {
 		return nil, err
 	}
-	return other.observe(ctx, jobs, watch(other))
+	return other.summarise(ctx, jobs, nil, watch(other))
 }
 
-// describeWorkload says what jobs e has.
-func (e *Experiment) describeWorkload(name string) string {
+// DescribeWorkload says what jobs e has.
+func (e *Experiment) DescribeWorkload(name string) string {
 	g := e.Scenario.Generate
 	switch {
 	case e.Trace != nil:
@@ -123,5 +124,3 @@ func (e *Experiment) describeWorkload(name string) string {
 	}
 	return fmt.Sprintf("generated for %s: %s at load %g", e.Cluster.Name, someJobs(g.Jobs), g.Load)
 }
-
-const usersDoNotReact = "Replayed users do not react: real ones submit more, or sooner, when waits get shorter, and so use up part of any gain."

@@ -2,7 +2,6 @@ package experiment
 
 import (
 	"context"
-	"io"
 	"strings"
 
 	"dryrack.example/dryrack/experiments/results"
@@ -11,11 +10,9 @@ import (
 	"dryrack.example/dryrack/internal/experiments/measure"
 	"dryrack.example/dryrack/internal/experiments/outdir"
 	"dryrack.example/dryrack/internal/experiments/runfiles"
-	"dryrack.example/dryrack/internal/version"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/policies"
 	"dryrack.example/dryrack/sim"
-	"dryrack.example/dryrack/traces"
 )
 
 // progressStep spares a large run a call for every job.
@@ -31,17 +28,23 @@ type Output struct {
 
 // Run simulates the experiment.
 func (e *Experiment) Run(ctx context.Context, out Output) (*results.Summary, error) {
-	return e.store(out.Folder, func(folder *outdir.Folder, files *runfiles.Writer) (*results.Summary, error) {
+	return e.store(out.Folder, func(folder *runFolder) (*results.Summary, error) {
 		jobs := e.jobs()
 		jobs.Lent = true
-		return e.summariseInto(ctx, jobs, folder, files, progress(out.Progress, e.Jobs))
+		return e.summarise(ctx, jobs, folder, progress(out.Progress, e.Jobs))
 	})
 }
 
+// runFolder is a run's folder while it is written.
+type runFolder struct {
+	*outdir.Folder
+	files *runfiles.Writer
+}
+
 // store has run write into the folder at path, or with no path gives it nothing to write to.
-func (e *Experiment) store(path string, run func(*outdir.Folder, *runfiles.Writer) (*results.Summary, error)) (*results.Summary, error) {
+func (e *Experiment) store(path string, run func(*runFolder) (*results.Summary, error)) (*results.Summary, error) {
 	if path == "" {
-		return run(nil, nil)
+		return run(nil)
 	}
 	folder, err := outdir.Begin(path, runFiles(), earlierRun(path))
 	if err != nil {
@@ -52,15 +55,15 @@ func (e *Experiment) store(path string, run func(*outdir.Folder, *runfiles.Write
 	if err != nil {
 		return nil, err
 	}
-	summary, err := run(folder, files)
+	summary, err := run(&runFolder{folder, files})
 	if err == nil {
 		err = files.Flush()
 	}
 	if err == nil {
-		err = createJSON(folder, summaryFile, summary)
+		err = folder.CreateJSON(summaryFile, summary)
 	}
 	if err == nil {
-		err = createJSON(folder, manifestFile, e.manifest(folder.Hashes()))
+		err = folder.CreateJSON(manifestFile, e.manifest(folder.Hashes()))
 	}
 	if err != nil {
 		return nil, err
@@ -78,20 +81,15 @@ func progress(report func(done int), jobs int) func(*sim.Outcome) {
 	}
 }
 
-// summarise runs the jobs, and shows each outcome to the files, which may be nil, and to also.
-func (e *Experiment) summarise(ctx context.Context, jobs *feed.Source, files *runfiles.Writer, also func(*sim.Outcome)) (*results.Summary, error) {
-	return e.summariseInto(ctx, jobs, nil, files, also)
-}
-
-// summariseInto is summarise with a folder, which may be nil, for the files of the effects.
-func (e *Experiment) summariseInto(ctx context.Context, jobs *feed.Source, folder *outdir.Folder, files *runfiles.Writer, also func(*sim.Outcome)) (*results.Summary, error) {
+// summarise runs the jobs, and shows each outcome to also. With a folder, it stores them there too.
+func (e *Experiment) summarise(ctx context.Context, jobs *feed.Source, folder *runFolder, also func(*sim.Outcome)) (*results.Summary, error) {
 	paced := e.effects.NewRun(ctx, e.Scenario.Seed)
 	if paced != nil && folder != nil {
 		if err := paced.Record(folder.Create); err != nil {
 			return nil, err
 		}
 	}
-	collector := measure.New(e.Cluster, e.Jobs, measure.Window{First: e.first, Last: e.last, Since: e.since, Warm: e.warm})
+	collector := measure.New(e.Cluster, e.Jobs, e.Window())
 	if paced != nil {
 		collector.Undisturbed = paced.Undisturbed
 	}
@@ -99,15 +97,15 @@ func (e *Experiment) summariseInto(ctx context.Context, jobs *feed.Source, folde
 	observer := sim.Observer{NodeChanged: collector.NodeChanged(), Done: func(o *sim.Outcome) error {
 		collector.Add(o)
 		seen.add(o, e.Cluster)
-		if also(o); files == nil {
+		if also(o); folder == nil {
 			return nil
 		}
-		return files.Add(o)
+		return folder.files.Add(o)
 	}}
-	if files != nil {
-		files.Listen(&observer)
+	if folder != nil {
+		folder.files.Listen(&observer)
 	}
-	policy, err := e.simulateWith(ctx, jobs, e.Scenario.Seed, observer, paced)
+	policy, err := e.simulate(ctx, jobs, e.Scenario.Seed, observer, paced)
 	if err != nil {
 		return nil, err
 	}
@@ -129,18 +127,14 @@ func (e *Experiment) summariseInto(ctx context.Context, jobs *feed.Source, folde
 	return &summary, nil
 }
 
-// simulate runs the jobs under a new policy, which it returns.
-func (e *Experiment) simulate(ctx context.Context, jobs *feed.Source, seed uint64, observer sim.Observer) (sim.Policy, error) {
-	return e.simulateWith(ctx, jobs, seed, observer, e.effects.NewRun(ctx, seed))
-}
-
-func (e *Experiment) simulateWith(ctx context.Context, jobs *feed.Source, seed uint64, observer sim.Observer, paced *effects.Run) (sim.Policy, error) {
+// simulate runs the jobs under a new policy, which it returns. paced is e.effects.NewRun for that seed.
+func (e *Experiment) simulate(ctx context.Context, jobs *feed.Source, seed uint64, observer sim.Observer, paced *effects.Run) (sim.Policy, error) {
 	policy, err := e.newPolicy()
 	if err != nil {
 		return nil, err
 	}
-	placement := e.placement
-	if placement != nil { // it may keep state, and runs go side by side
+	var placement sim.Placement
+	if !e.Policy.OwnPlacement { // a new one, as it may keep state and runs go side by side
 		placement, _ = policies.NewPlacement(e.Scenario.Placement)
 	}
 	if p, ok := policy.(interface{ CentreTimers(models.Time) }); ok && jobs.Foresees() {
@@ -173,52 +167,4 @@ func (e *Experiment) jobs() *feed.Source {
 		return e.rules().Records(e.trace.Records())
 	}
 	return e.rules().Jobs(e.source())
-}
-
-func (e *Experiment) manifest(files map[string]string) manifest {
-	s := e.Scenario
-	for _, path := range []*string{&s.Trace, &s.Shares, &s.Events, &s.Reservations} {
-		*path = absolute(*path)
-	}
-	for _, field := range append(s.Effects.fields(), s.Research.fields()...) {
-		if field.holdsPath() {
-			*field.to = absolute(*field.to)
-		}
-	}
-	if e.Site != nil {
-		s.Cluster = absolute(s.Cluster)
-	}
-	return manifest{formatVersion, programName, version.String(), s, s.Seed, e.inputs, e.epoch, e.Clock().Dated, e.Notes, files}
-}
-
-func createJSON(folder *outdir.Folder, name string, value any) error {
-	to, err := folder.Create(name)
-	if err != nil {
-		return err
-	}
-	return WriteJSON(to, value)
-}
-
-// WriteJobs writes a generated experiment's jobs as a native trace.
-func (e *Experiment) WriteJobs(ctx context.Context, to io.Writer) error {
-	rules := e.rules()
-	rules.Site = nil // the file holds requests, which a site shapes when they are replayed
-	return traces.WriteGenerated(to, &interruptible{ctx, rules.Jobs(e.source())})
-}
-
-// SaveJobs is WriteJobs to a file, whole or not at all. It replaces only a file that it wrote.
-func (e *Experiment) SaveJobs(ctx context.Context, path string) error {
-	return outdir.WriteFile(path, traces.IsGenerated, func(to io.Writer) error { return e.WriteJobs(ctx, to) })
-}
-
-type interruptible struct {
-	ctx  context.Context
-	jobs sim.Source
-}
-
-func (i *interruptible) Next() (*models.Job, error) {
-	if err := i.ctx.Err(); err != nil {
-		return nil, err
-	}
-	return i.jobs.Next()
 }

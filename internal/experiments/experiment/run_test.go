@@ -13,6 +13,7 @@ import (
 
 	"dryrack.example/dryrack/experiments/results"
 	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/scenario"
 	"dryrack.example/dryrack/internal/shared"
 	"dryrack.example/dryrack/policies"
 	"dryrack.example/dryrack/policies/classic"
@@ -26,14 +27,14 @@ func write(t *testing.T, name, text string) string {
 	return path
 }
 
-func prepare(t *testing.T, s experiment.Scenario, more ...policies.Entry) *experiment.Experiment {
+func prepare(t *testing.T, s scenario.Scenario, more ...policies.Entry) *experiment.Experiment {
 	e, err := experiment.Prepare(s, append(policies.Builtin(), more...))
 	require.NoError(t, err)
 	t.Cleanup(e.Close)
 	return e
 }
 
-func run(t *testing.T, s experiment.Scenario, folder string, more ...policies.Entry) *results.Summary {
+func run(t *testing.T, s scenario.Scenario, folder string, more ...policies.Entry) *results.Summary {
 	summary, err := prepare(t, s, more...).Run(t.Context(), experiment.Output{Folder: folder})
 	require.NoError(t, err)
 	return summary
@@ -59,7 +60,7 @@ func near(t *testing.T, want float64, got results.Figure, what string) {
 func TestMetricsByHand(t *testing.T) {
 	// a runs 1000-1100. b waits until then and is killed at 1150. c runs 1150-1152. The first job is rejected.
 	trace := write(t, "t.csv", "job_id,submit,duration,gpus,time_limit\nhuge,0,5,9,\na,1000,100,6,\nb,1020,999,8,50\nc,1050,2,1,\n")
-	s := run(t, experiment.Scenario{Trace: trace, Cluster: "1x8", Policy: "fcfs"}, "")
+	s := run(t, scenario.Scenario{Trace: trace, Cluster: "1x8", Policy: "fcfs"}, "")
 	assert.Equal(t, []int{4, 3, 1, 1, 0}, []int{s.Jobs, s.Completed, s.TimedOut, s.Rejected, s.Unfinished})
 	near(t, 60, s.MeanWait, "mean wait")
 	near(t, 80, s.MedianWait, "median wait")
@@ -83,7 +84,7 @@ func TestMetricsByHand(t *testing.T) {
 func TestFragmentationOfFractions(t *testing.T) {
 	// Free GPUs of 0.5, 0.25 and 1: a job of 0.5 cannot use the quarter, and one of 0.75 can use only the whole.
 	trace := write(t, "t.csv", "submit,duration,gpus\n0,100,0.5\n0,100,0.75\n")
-	s := run(t, experiment.Scenario{Trace: trace, Cluster: "1x3", Policy: "fcfs"}, "")
+	s := run(t, scenario.Scenario{Trace: trace, Cluster: "1x3", Policy: "fcfs"}, "")
 	near(t, (0.25+0.75)/2, s.FragmentedGPUs, "fragmented GPUs")
 	near(t, 0.5/1.75, s.Fragmentation, "share")
 }
@@ -101,7 +102,7 @@ func (p onlyFirst) Schedule(c *sim.Cluster) {
 func TestUnfinishedJobsCountWithTheirTimesSoFar(t *testing.T) {
 	entry := policies.Entry{Name: "stuck", New: func(map[string]string) (sim.Policy, error) { return onlyFirst{}, nil }}
 	folder := t.TempDir()
-	s := run(t, experiment.Scenario{Trace: write(t, "t.csv", "submit,duration,gpus\n0,100,1\n20,5,1\n"), Policy: "stuck"}, folder, entry)
+	s := run(t, scenario.Scenario{Trace: write(t, "t.csv", "submit,duration,gpus\n0,100,1\n20,5,1\n"), Policy: "stuck"}, folder, entry)
 	assert.Equal(t, []int{1, 1}, []int{s.Completed, s.Unfinished})
 	near(t, 40, s.MeanWait, "mean wait")
 	assert.Contains(t, files(t, folder)["jobs.csv"], "\n2,,20,,,1,3,,PENDING,")
@@ -110,7 +111,7 @@ func TestUnfinishedJobsCountWithTheirTimesSoFar(t *testing.T) {
 func TestOverloadIsCalledOverloadAndNothingElseIs(t *testing.T) {
 	for seed := range uint64(10) {
 		for load, overloaded := range map[float64]bool{0.5: false, 0.8: false, 1.2: true, 3: true} {
-			s := run(t, experiment.Scenario{Generate: synth.Options{Jobs: 3000, Load: load}, Cluster: "8x8", Policy: "easy", Seed: seed}, "")
+			s := run(t, scenario.Scenario{Generate: synth.Options{Jobs: 3000, Load: load}, Cluster: "8x8", Policy: "easy", Seed: seed}, "")
 			assert.Equal(t, overloaded, s.Overloaded, "load %g, seed %d", load, seed)
 			assert.InEpsilon(t, load, float64(s.OfferedLoad), 0.001)
 		}
@@ -120,12 +121,12 @@ func TestOverloadIsCalledOverloadAndNothingElseIs(t *testing.T) {
 	for i := range 1000 {
 		trace += fmt.Sprintf("%d,128,5\n", 100*i)
 	}
-	assert.True(t, run(t, experiment.Scenario{Trace: write(t, "t.csv", trace), Cluster: "1x8", Policy: "easy"}, "").Overloaded)
+	assert.True(t, run(t, scenario.Scenario{Trace: write(t, "t.csv", trace), Cluster: "1x8", Policy: "easy"}, "").Overloaded)
 }
 
 func TestJobsQueueInTheDefaultWeek(t *testing.T) {
 	for seed := range uint64(4) {
-		s := run(t, experiment.Scenario{Seed: seed}, "")
+		s := run(t, scenario.Scenario{Seed: seed}, "")
 		assert.Equal(t, s.Jobs, s.Completed)
 		assert.Greater(t, float64(s.MeanWait), 600.0)
 		assert.False(t, s.Overloaded, "seed %d", seed)
@@ -134,13 +135,13 @@ func TestJobsQueueInTheDefaultWeek(t *testing.T) {
 
 func TestSameSeedSameBytes(t *testing.T) {
 	for _, policy := range []string{"slurm", "fcfs", "easy", "conservative"} {
-		s := experiment.Scenario{Generate: synth.Options{Jobs: 400}, Cluster: "4x8", Policy: policy, Seed: 5}
+		s := scenario.Scenario{Generate: synth.Options{Jobs: 400}, Cluster: "4x8", Policy: policy, Seed: 5}
 		first, second, fromManifest, other := t.TempDir(), t.TempDir(), t.TempDir(), t.TempDir()
 		run(t, s, first)
 		run(t, s, second)
 		assert.Equal(t, files(t, first), files(t, second), policy)
 
-		again, err := experiment.LoadScenario(filepath.Join(first, "manifest.json"))
+		again, err := scenario.Load(filepath.Join(first, "manifest.json"))
 		require.NoError(t, err)
 		run(t, again, fromManifest)
 		assert.Equal(t, files(t, first), files(t, fromManifest), policy)
@@ -159,18 +160,18 @@ func TestSameSeedSameBytes(t *testing.T) {
 }
 
 func TestAGeneratedFileReplaysAsTheGeneratedRun(t *testing.T) {
-	s := experiment.Scenario{Generate: synth.Options{Jobs: 300}, Cluster: "2x8", Seed: 3}
+	s := scenario.Scenario{Generate: synth.Options{Jobs: 300}, Cluster: "2x8", Seed: 3}
 	direct, replayed := t.TempDir(), t.TempDir()
 	run(t, s, direct)
 	path := filepath.Join(t.TempDir(), "jobs.csv.zst")
 	require.NoError(t, prepare(t, s).SaveJobs(t.Context(), path))
-	run(t, experiment.Scenario{Trace: path, Cluster: "2x8", Seed: 3}, replayed)
+	run(t, scenario.Scenario{Trace: path, Cluster: "2x8", Seed: 3}, replayed)
 	assert.Equal(t, files(t, direct)["jobs.csv"], files(t, replayed)["jobs.csv"])
 }
 
 func TestAFailedRunLeavesNothingNewAndEarlierResultsWhole(t *testing.T) {
-	s, root := experiment.Scenario{Generate: synth.Options{Jobs: 5000}, Policy: "easy"}, t.TempDir()
-	run(t, experiment.Scenario{Generate: synth.Options{Jobs: 10}}, root)
+	s, root := scenario.Scenario{Generate: synth.Options{Jobs: 5000}, Policy: "easy"}, t.TempDir()
+	run(t, scenario.Scenario{Generate: synth.Options{Jobs: 10}}, root)
 	before := files(t, root)
 	for _, folder := range []string{root, filepath.Join(root, "new", "deeper")} {
 		ctx, cancel := context.WithCancel(t.Context())
@@ -186,7 +187,7 @@ func TestAFailedRunLeavesNothingNewAndEarlierResultsWhole(t *testing.T) {
 }
 
 func TestPhillyOnThePapersCluster(t *testing.T) {
-	s := run(t, experiment.Scenario{Trace: shared.Path(t, "traces/philly/philly.csv"), Seed: 1}, "")
+	s := run(t, scenario.Scenario{Trace: shared.Path(t, "traces/philly/philly.csv"), Seed: 1}, "")
 	assert.Equal(t, []int{82247, 82247, 0}, []int{s.Jobs, s.Completed, s.TimedOut})
 	assert.InEpsilon(t, 3521082502, float64(s.GPUUtilization*s.Makespan)*384, 1e-9)
 	assert.True(t, s.Overloaded)
@@ -207,10 +208,29 @@ func TestReusingJobsChangesNothing(t *testing.T) {
 		}
 		keeping, a, b := entry, t.TempDir(), t.TempDir()
 		keeping.Name, keeping.Forgets, reusing = "keeping", false, reusing+1
-		run(t, experiment.Scenario{Trace: trace, Policy: entry.Name}, a)
-		run(t, experiment.Scenario{Trace: trace, Policy: keeping.Name}, b, keeping)
+		run(t, scenario.Scenario{Trace: trace, Policy: entry.Name}, a)
+		run(t, scenario.Scenario{Trace: trace, Policy: keeping.Name}, b, keeping)
 		assert.Equal(t, files(t, b)["jobs.csv"], files(t, a)["jobs.csv"], entry.Name)
 		assert.Equal(t, files(t, b)["waits.csv"], files(t, a)["waits.csv"], entry.Name)
 	}
 	assert.GreaterOrEqual(t, reusing, 3)
+}
+
+func TestARepeatedRunHasTheSameManifest(t *testing.T) {
+	cluster := write(t, "cluster.yaml", "nodes: [{names: a, cpus: 8, gpus: {k80: 2}}]")
+	s, err := scenario.Load(write(t, "s.yaml", "policy: easy\ngenerate: {jobs: 5}\ncluster: "+cluster))
+	require.NoError(t, err)
+	first, second := t.TempDir(), t.TempDir()
+	run(t, s, first)
+	require.NoError(t, os.Remove(cluster), "the manifest holds its text")
+	s, err = scenario.Load(filepath.Join(first, "manifest.json"))
+	require.NoError(t, err)
+	run(t, s, second)
+	assert.Contains(t, files(t, first)["manifest.json"], `"role": "cluster"`)
+	assert.Equal(t, files(t, first), files(t, second))
+
+	s, err = s.With("cluster.network=edr")
+	require.NoError(t, err)
+	run(t, s, second)
+	assert.NotContains(t, files(t, second)["manifest.json"], `"role": "cluster"`, "that file is no longer the cluster")
 }

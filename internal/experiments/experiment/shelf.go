@@ -3,14 +3,16 @@ package experiment
 import (
 	"sync"
 
+	"dryrack.example/dryrack/internal/experiments/scenario"
+	"dryrack.example/dryrack/policies"
 	"dryrack.example/dryrack/traces"
 )
 
 // mostShelved bounds a shelf's memory, at 16 MiB for each trace. Further ones are read for each run.
 const mostShelved = 16
 
-// shelf keeps the traces of many runs, so that each is read once. A nil shelf keeps none.
-type shelf struct {
+// Shelf keeps the traces of many runs, so that each is read once. A nil shelf keeps none.
+type Shelf struct {
 	mutex sync.Mutex
 	loads map[shelfKey]func() (*traces.Trace, error)
 	kept  map[*traces.Trace]bool
@@ -21,12 +23,17 @@ type shelfKey struct {
 	options traces.Options
 }
 
+// Prepare is the package's Prepare, with the traces taken from the shelf.
+func (h *Shelf) Prepare(s scenario.Scenario, table []policies.Entry) (*Experiment, error) {
+	return prepare(s, table, h, false)
+}
+
 // load returns a trace, to be given back with release. One that is to be changed is never shared.
-func (h *shelf) load(path string, options traces.Options, toChange bool) (*traces.Trace, error) {
+func (h *Shelf) load(path string, options traces.Options, toChange bool) (*traces.Trace, error) {
 	if h == nil || toChange {
 		return traces.Load(path, options)
 	}
-	key := shelfKey{absolute(path), options}
+	key := shelfKey{scenario.Absolute(path), options}
 	h.mutex.Lock()
 	if h.loads == nil {
 		h.loads, h.kept = map[shelfKey]func() (*traces.Trace, error){}, map[*traces.Trace]bool{}
@@ -51,7 +58,7 @@ func (h *shelf) load(path string, options traces.Options, toChange bool) (*trace
 }
 
 // release closes a trace, unless the shelf keeps it.
-func (h *shelf) release(trace *traces.Trace) {
+func (h *Shelf) release(trace *traces.Trace) {
 	if h != nil {
 		h.mutex.Lock()
 		defer h.mutex.Unlock()
@@ -61,7 +68,8 @@ func (h *shelf) release(trace *traces.Trace) {
 	}
 }
 
-func (h *shelf) close() {
+// Close releases all that it keeps.
+func (h *Shelf) Close() {
 	for trace := range h.kept {
 		trace.Close()
 	}

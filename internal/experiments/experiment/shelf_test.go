@@ -5,16 +5,17 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"dryrack.example/dryrack/internal/experiments/scenario"
 	"dryrack.example/dryrack/policies"
 )
 
 func TestShelfSharesOnlyWhatNoRunChanges(t *testing.T) {
-	b := batch{table: policies.Builtin()}
-	defer b.close()
+	var b Shelf
+	defer b.Close()
 	read := func(change string) *Experiment {
-		s, err := Scenario{Trace: "../../../examples/four-jobs.csv", Cluster: "2x8"}.With(change)
+		s, err := scenario.Scenario{Trace: "../../../examples/four-jobs.csv", Cluster: "2x8"}.With(change)
 		require.NoError(t, err)
-		e, err := b.prepare(s)
+		e, err := b.Prepare(s, policies.Builtin())
 		require.NoError(t, err)
 		e.Close()
 		return e

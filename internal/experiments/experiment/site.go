@@ -1,13 +1,13 @@
 package experiment
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"dryrack.example/dryrack/internal/experiments/scenario"
 	"dryrack.example/dryrack/internal/experiments/slurmconf"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/suggest"
@@ -16,55 +16,6 @@ import (
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/policies"
 )
-
-const slurmPolicy = "slurm"
-
-// splitPolicy takes out of a slurm policy's parameters those that change how the site is read.
-func splitPolicy(spec string) (rest string, o slurmconf.Options) {
-	name, list, _ := strings.Cut(spec, ":")
-	if !strings.EqualFold(strings.TrimSpace(name), slurmPolicy) {
-		return spec, o
-	}
-	var kept []string
-	for item := range strings.SplitSeq(list, ",") {
-		key, value, _ := strings.Cut(item, "=")
-		if key = strings.TrimSpace(key); slurmconf.Overrides(key) {
-			o.Set = append(o.Set, item)
-			continue
-		}
-		if kept = append(kept, item); strings.EqualFold(key, "version") {
-			o.Version = strings.TrimSpace(value)
-		}
-	}
-	return name + ":" + strings.Join(kept, ","), o
-}
-
-// prepareSite reads the cluster from Slurm's files.
-func (e *Experiment) prepareSite() (err error) {
-	s := &e.Scenario
-	_, o := splitPolicy(s.Policy)
-	o.Set = append(slices.Clone(s.Set), o.Set...)
-	if e.Site, err = slurmconf.Load(s.Cluster, o); err != nil {
-		return err
-	}
-	e.Cluster, e.Notes = e.Site.Cluster, append(e.Notes, e.Site.Notes...)
-	for _, f := range e.Site.Files {
-		e.inputs = append(e.inputs, newInput("cluster", f.Path, f.SHA256))
-	}
-	return nil
-}
-
-// checkNoOverrides refuses what only a site could take.
-func (e *Experiment) checkNoOverrides() error {
-	s := &e.Scenario
-	if len(s.Set) > 0 {
-		return fmt.Errorf("--set changes a slurm.conf or scontrol's output, and %s is neither: write a scheduler's setting as --policy slurm:KEY=VALUE", s.Cluster)
-	}
-	if _, o := splitPolicy(s.Policy); len(o.Set) > 0 {
-		return fmt.Errorf("the slurm parameter %s changes a slurm.conf or scontrol's output, and %s is neither: leave it out", o.Set[0], s.Cluster)
-	}
-	return nil
-}
 
 // checkPartitions refuses a trace that names a partition which the site lacks: all its jobs would be lost.
 func (e *Experiment) checkPartitions() error {
@@ -112,9 +63,9 @@ func (e *Experiment) prepareHistory() error {
 		}
 		file, notes, err := in.read(in.path)
 		if err != nil {
-			return s.located(in.role, in.path, err)
+			return s.Located(in.role, in.path, err)
 		}
-		e.inputs, e.Notes = append(e.inputs, newInput(in.role, file.Path, file.SHA256)), append(e.Notes, notes...)
+		e.inputs, e.Notes = append(e.inputs, scenario.NewInput(in.role, file.Path, file.SHA256)), append(e.Notes, notes...)
 	}
 	if err := e.readCalendar(until); err != nil {
 		return err
@@ -128,11 +79,7 @@ func (e *Experiment) readCalendar(until models.Time) error {
 	if s.CalendarYAML == "" {
 		return nil
 	}
-	source := yamlfile.Source{Name: "calendar_yaml", Text: s.CalendarYAML}
-	if s.calendar.text == s.CalendarYAML { // the scenario's own lines make better errors
-		source = s.calendar.source
-	}
-	root, err := yamlfile.Parse(source)
+	root, err := yamlfile.Parse(s.Calendar())
 	if err != nil {
 		return err
 	}
@@ -187,16 +134,5 @@ func (e *Experiment) review() error {
 	}
 	notes, err := reviewer.Review(e.Cluster)
 	e.Notes = append(e.Notes, notes...)
-	return e.Scenario.located("policy", e.Scenario.Policy, err)
-}
-
-// checkUnchanged compares the inputs with those of the manifest that the scenario came from.
-func (e *Experiment) checkUnchanged() error {
-	var errs []error
-	for _, in := range e.inputs {
-		if want, ok := e.Scenario.hashes[in.Path]; ok && want.value != in.SHA256 && in.Role != "scenario" {
-			errs = append(errs, fmt.Errorf("%s: %s has changed since that run: restore it, or name another with --%s", want.where, in.Path, in.Role))
-		}
-	}
-	return errors.Join(errs...)
+	return e.Scenario.Located("policy", e.Scenario.Policy, err)
 }

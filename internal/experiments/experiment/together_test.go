@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/scenario"
 	"dryrack.example/dryrack/policies"
 	"dryrack.example/dryrack/traces/synth"
 )
@@ -53,7 +53,7 @@ func TestModelsWithoutEffectsChangeNoSchedule(t *testing.T) {
 		if entry.RunsCommand {
 			continue
 		}
-		s := experiment.Scenario{Policy: entry.Name, Seed: 1, Cluster: "4x8", Generate: synth.Options{Jobs: 150}}
+		s := scenario.Scenario{Policy: entry.Name, Seed: 1, Cluster: "4x8", Generate: synth.Options{Jobs: 150}}
 		plain, modelled := t.TempDir(), t.TempDir()
 		s.On = "none"
 		run(t, s, plain)

@@ -12,10 +12,10 @@ import (
 	"sync/atomic"
 
 	"dryrack.example/dryrack/experiments/results"
-	"dryrack.example/dryrack/internal/experiments/compare"
 	"dryrack.example/dryrack/internal/experiments/feed"
-	"dryrack.example/dryrack/internal/experiments/outdir"
-	"dryrack.example/dryrack/internal/experiments/runfiles"
+	"dryrack.example/dryrack/internal/experiments/findings"
+	"dryrack.example/dryrack/internal/experiments/scenario"
+	"dryrack.example/dryrack/internal/experiments/validate"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/sim"
 	"dryrack.example/dryrack/traces"
@@ -25,7 +25,7 @@ import (
 // the record lies between the lowest and the highest with a chance of (n-1)/(n+1).
 func (e *Experiment) Phases() int {
 	switch {
-	case e.Policy.Name != slurmPolicy || strings.Contains(strings.ToLower(e.Scenario.Policy), "phase="):
+	case e.Policy.Name != scenario.SlurmPolicy || strings.Contains(strings.ToLower(e.Scenario.Policy), "phase="):
 		return 1
 	case e.Jobs <= 5_000:
 		return 19
@@ -37,13 +37,13 @@ func (e *Experiment) Phases() int {
 
 // Validate replays the trace with that many phases of the policy's timers, and compares the starts with the record.
 // The first phase is the scenario's own run, and is the one stored. Progress counts the jobs of all phases.
-func (e *Experiment) Validate(ctx context.Context, phases int, out Output) (v *results.Validation, summary *results.Summary, err error) {
+func (e *Experiment) Validate(ctx context.Context, phases int, out Output) (v *findings.Validation, summary *results.Summary, err error) {
 	if e.Trace == nil || e.Trace.RecordedMeanWait == nil {
 		return nil, nil, fmt.Errorf("%s records no start of a finished job, so there is nothing to compare with: to simulate it, use dryrack run", e.Scenario.Trace)
 	}
-	summary, err = e.store(out.Folder, func(folder *outdir.Folder, files *runfiles.Writer) (*results.Summary, error) {
-		log := compare.New(e.Cluster, e.hosts(), e.warm)
-		summary, err := e.replayPhases(ctx, log, max(phases, 1), folder, files, out.Progress)
+	summary, err = e.store(out.Folder, func(folder *runFolder) (*results.Summary, error) {
+		log := validate.New(e.Cluster, e.hosts(), e.warm)
+		summary, err := e.replayPhases(ctx, log, max(phases, 1), folder, out.Progress)
 		if err != nil {
 			return nil, err
 		} else if log.Len() == 0 {
@@ -57,14 +57,14 @@ func (e *Experiment) Validate(ctx context.Context, phases int, out Output) (v *r
 		}
 		to, err := folder.Create(comparisonFile)
 		if err == nil {
-			err = errors.Join(log.WriteCSV(to), createJSON(folder, validationFile, v))
+			err = errors.Join(log.WriteCSV(to), folder.CreateJSON(validationFile, v))
 		}
 		return summary, err
 	})
 	return v, summary, err
 }
 
-func (e *Experiment) replayPhases(ctx context.Context, log *compare.Log, phases int, folder *outdir.Folder, files *runfiles.Writer, report func(int)) (summary *results.Summary, _ error) {
+func (e *Experiment) replayPhases(ctx context.Context, log *validate.Log, phases int, folder *runFolder, report func(int)) (summary *results.Summary, _ error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	var all sync.WaitGroup
@@ -86,9 +86,9 @@ func (e *Experiment) replayPhases(ctx context.Context, log *compare.Log, phases 
 			defer func() { <-cores }()
 			var err error
 			if i == 0 {
-				summary, err = e.summariseInto(ctx, jobs, folder, files, note)
+				summary, err = e.summarise(ctx, jobs, folder, note)
 			} else {
-				_, err = e.simulate(ctx, jobs, seed, sim.Observer{Done: func(o *sim.Outcome) error { note(o); return nil }})
+				_, err = e.simulate(ctx, jobs, seed, sim.Observer{Done: func(o *sim.Outcome) error { note(o); return nil }}, e.effects.NewRun(ctx, seed))
 			}
 			if err != nil {
 				stop(err)
@@ -109,7 +109,7 @@ func (e *Experiment) assumedConfiguration() string {
 		text += fmt.Sprintf(" The cluster is assumed to be %s (%s).", e.Cluster.Name, e.Cluster.Origin)
 	}
 	_, parameters, _ := strings.Cut(e.Scenario.Policy, ":")
-	if e.Policy.Name != slurmPolicy {
+	if e.Policy.Name != scenario.SlurmPolicy {
 		return text + " The scheduler is taken to be " + e.Scenario.Policy + "."
 	}
 	return text + " The scheduler is assumed to be Slurm 22.05 with its defaults (backfill, first come first served, no limits), and " +

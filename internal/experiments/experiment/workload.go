@@ -8,6 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"dryrack.example/dryrack/internal/experiments/clusters"
+	"dryrack.example/dryrack/internal/experiments/findings"
+	"dryrack.example/dryrack/internal/experiments/scenario"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/textfile"
 	"dryrack.example/dryrack/models"
@@ -29,12 +32,12 @@ func (e *Experiment) loadTrace(key, path string) (*traces.Trace, error) {
 	if s.Generate.Load != 0 && key == "trace" && s.LoadScale != "" {
 		return nil, errors.New("a load and a load scale are both given: keep one")
 	}
-	trace, err := s.shelf.load(path, s.Options, key == "trace" && s.Generate.Load != 0)
+	trace, err := e.shelf.load(path, s.Options, key == "trace" && s.Generate.Load != 0)
 	switch {
 	case errors.Is(err, textfile.ErrMissing):
-		return nil, s.located(key, path, err)
-	case err != nil && IsNodeList(path):
-		return nil, s.located(key, path, fmt.Errorf("%s is a list of nodes, not a trace: write --cluster %[1]s", path))
+		return nil, s.Located(key, path, err)
+	case err != nil && clusters.IsNodeList(path):
+		return nil, s.Located(key, path, fmt.Errorf("%s is a list of nodes, not a trace: write --cluster %[1]s", path))
 	case err != nil:
 		return nil, err
 	}
@@ -43,14 +46,14 @@ func (e *Experiment) loadTrace(key, path string) (*traces.Trace, error) {
 		e.Notes = append(e.Notes, skip.String())
 	}
 	if info.Jobs == 0 {
-		s.shelf.release(trace)
+		e.shelf.release(trace)
 		return nil, fmt.Errorf("%s has no job to replay: it needs a row with a run time and a size. %s", path, strings.Join(e.Notes, " "))
 	}
 	// The guesses are among the assumptions.
 	e.Notes = append(e.Notes, info.Notes[len(info.Guesses):]...)
-	e.inputs = append(e.inputs, newInput(key, path, info.SHA256))
-	if s.JobTable = absolute(s.JobTable); s.JobTable != "" {
-		e.inputs = append(e.inputs, newInput("job-table", s.JobTable, info.JobTableSHA256))
+	e.inputs = append(e.inputs, scenario.NewInput(key, path, info.SHA256))
+	if s.JobTable = scenario.Absolute(s.JobTable); s.JobTable != "" {
+		e.inputs = append(e.inputs, scenario.NewInput("job-table", s.JobTable, info.JobTableSHA256))
 	}
 	return trace, nil
 }
@@ -162,7 +165,7 @@ func (e *Experiment) prepareLike() error {
 	if resolved := (synth.Options{Load: workload.Load}); resolved.Check() == nil {
 		s.Generate.Load = resolved.Load
 	}
-	s.Generate.Like = absolute(s.Generate.Like)
+	s.Generate.Like = scenario.Absolute(s.Generate.Like)
 	e.Generated, e.Jobs, e.source, e.last = workload, workload.Count, workload.Jobs, models.Time(workload.Span)
 	e.about = append(e.about, imitation(workload)...)
 	e.takeAbout(&e.original.Info)
@@ -171,7 +174,7 @@ func (e *Experiment) prepareLike() error {
 
 // imitation says what a workload kept of the trace that it imitates, and how close it comes.
 func imitation(w *synth.Workload) []string {
-	like, list := w.Likeness, statements{}
+	like, list := w.Likeness, findings.Statements{}
 	if like == nil {
 		return nil
 	}
@@ -180,12 +183,12 @@ func imitation(w *synth.Workload) []string {
 	if like.SourceLoad == 0 {
 		arrivals = fmt.Sprintf("The trace's jobs all come at once, so Poisson arrivals at a load of %.3g are assumed", w.Load)
 	}
-	list.add(true, "The jobs are generated: copies of a trace's %s, drawn %d in a row, with their users, sizes, run times and limits. %s. Dependencies, endings and slow trends are not kept.",
+	list.Add(true, "The jobs are generated: copies of a trace's %s, drawn %d in a row, with their users, sizes, run times and limits. %s. Dependencies, endings and slow trends are not kept.",
 		someJobs(like.SourceJobs), like.Block, arrivals)
-	list.add(true, "The cumulative distributions differ from the trace's by at most %.1f points for sizes and %.1f for run times, and a job's mean work is %.2f times the trace's.",
+	list.Add(true, "The cumulative distributions differ from the trace's by at most %.1f points for sizes and %.1f for run times, and a job's mean work is %.2f times the trace's.",
 		100*like.SizeDistance, 100*like.RunTimeDistance, like.WorkRatio)
-	list.add(like.Stretch != 1, "Run times and limits are multiplied by %.3g, to give that load with that many jobs in that many days.", like.Stretch)
-	list.add(like.TooLarge > 0, "Left out: %s too large for the cluster.", quantity.Plural(like.TooLarge, "job"))
+	list.Add(like.Stretch != 1, "Run times and limits are multiplied by %.3g, to give that load with that many jobs in that many days.", like.Stretch)
+	list.Add(like.TooLarge > 0, "Left out: %s too large for the cluster.", quantity.Plural(like.TooLarge, "job"))
 	return list
 }
 

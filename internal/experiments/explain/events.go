@@ -8,13 +8,14 @@ import (
 	"strings"
 
 	"dryrack.example/dryrack/experiments/results"
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/experiments/runfiles"
 	"dryrack.example/dryrack/sim"
 )
 
 // story follows one job through a run's events, up to its first start.
 type story struct {
-	*results.Explanation
+	*findings.Explanation
 	// since is the time up to which the wait has been booked, and until its end.
 	since, until                  results.Figure
 	cause, reason, detail, behind string
@@ -25,10 +26,10 @@ type story struct {
 }
 
 // Events adds to x what a full record says of its job.
-func Events(events io.Reader, name string, x *results.Explanation) error {
+func Events(events io.Reader, name string, x *findings.Explanation) error {
 	s := &story{Explanation: x, since: x.Submit, until: x.Submit + x.Wait, reasons: totals{}, causes: totals{}, ahead: totals{}, reserved: totals{}}
 	before := sim.BeforeRun.String()
-	if at := slices.IndexFunc(x.Causes, func(c results.Reason) bool { return c.Reason == before }); at >= 0 {
+	if at := slices.IndexFunc(x.Causes, func(c findings.Reason) bool { return c.Reason == before }); at >= 0 {
 		s.cause, s.reason = before, before
 		s.book(x.Submit + x.Causes[at].Seconds)
 	}
@@ -43,7 +44,7 @@ func Events(events io.Reader, name string, x *results.Explanation) error {
 	x.Detailed, x.Reasons, x.Causes = true, s.reasons.list(), s.causes.list()
 	for _, job := range s.ahead.list() {
 		if len(x.Ahead) < mostObstacles {
-			x.Ahead = append(x.Ahead, results.Obstacle{JobID: job.Reason, Seconds: job.Seconds, Reserved: s.reserved[job.Reason]})
+			x.Ahead = append(x.Ahead, findings.Obstacle{JobID: job.Reason, Seconds: job.Seconds, Reserved: s.reserved[job.Reason]})
 		}
 	}
 	return err
@@ -53,7 +54,7 @@ func (s *story) take(r *row) {
 	now, name := r.figure("time"), r.text("reason")
 	switch kind := sim.NoteKind(r.text("event")); {
 	case kind == sim.NoteStopped:
-		s.Stops = append(s.Stops, results.Stop{At: now, Reason: name, By: r.text("other_job_id")})
+		s.Stops = append(s.Stops, findings.Stop{At: now, Reason: name, By: r.text("other_job_id")})
 	case now > s.until:
 	case kind == runfiles.Waiting:
 		s.cause = name
@@ -62,12 +63,12 @@ func (s *story) take(r *row) {
 	case kind == sim.NoteStarted:
 		s.StartedBy = cmp.Or(s.StartedBy, name)
 	case kind == sim.NotePriority:
-		p := results.Priority{At: now, Value: int64(r.figure("reason")), Parts: map[string]int64{}}
+		p := findings.Priority{At: now, Value: int64(r.figure("reason")), Parts: map[string]int64{}}
 		for word := range strings.FieldsSeq(r.text("text")) {
 			part, points, _ := strings.Cut(word, "=")
 			p.Parts[part], _ = strconv.ParseInt(points, 10, 64) // another policy's words count as 0
 		}
-		s.Priorities = append(slices.DeleteFunc(s.Priorities, func(o results.Priority) bool { return o.At == now }), p)
+		s.Priorities = append(slices.DeleteFunc(s.Priorities, func(o findings.Priority) bool { return o.At == now }), p)
 	case kind == runfiles.Reserved:
 		if s.Plans++; s.Plans == 1 {
 			s.FirstPlannedStart = r.figure("planned_start")
@@ -82,7 +83,7 @@ func (s *story) book(now results.Figure) {
 		return
 	}
 	if n := len(s.Periods); n == 0 || s.Periods[n-1].Reason != s.reason || s.Periods[n-1].Detail != s.detail {
-		s.Periods = append(s.Periods, results.Period{Start: s.since, Reason: s.reason, Detail: s.detail})
+		s.Periods = append(s.Periods, findings.Period{Start: s.since, Reason: s.reason, Detail: s.detail})
 		s.ofPeriod, s.aheadInPeriod = totals{}, totals{}
 	}
 	p := &s.Periods[len(s.Periods)-1]

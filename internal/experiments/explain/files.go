@@ -15,6 +15,7 @@ import (
 
 	"dryrack.example/dryrack/experiments/results"
 	"dryrack.example/dryrack/internal/csvout"
+	"dryrack.example/dryrack/internal/experiments/findings"
 )
 
 // row is one line of a run's CSV file. It is valid until the next is read.
@@ -83,8 +84,8 @@ func scan(from io.Reader, name string, use func(*row)) error {
 }
 
 // obstacle reads a row of jobs.csv.
-func (r *row) obstacle() results.Obstacle {
-	return results.Obstacle{
+func (r *row) obstacle() findings.Obstacle {
+	return findings.Obstacle{
 		JobID: r.text("job_id"), User: r.text("user"), GPUs: r.amount("gpus"), CPUs: r.amount("cpus"),
 		Start: r.figure("start"), End: r.figure("end"), Nodes: r.text("nodes"),
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"dryrack.example/dryrack/experiments/results"
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/experiments/runfiles"
 	"dryrack.example/dryrack/internal/hostlist"
 	"dryrack.example/dryrack/internal/textfile"
@@ -21,19 +22,19 @@ const mostObstacles = 5
 type totals map[string]results.Figure
 
 // list returns the totals, the largest first.
-func (t totals) list() []results.Reason {
-	list := []results.Reason{}
+func (t totals) list() []findings.Reason {
+	list := []findings.Reason{}
 	for _, name := range slices.Sorted(maps.Keys(t)) {
 		if t[name] > 0 {
-			list = append(list, results.Reason{Reason: name, Seconds: t[name]})
+			list = append(list, findings.Reason{Reason: name, Seconds: t[name]})
 		}
 	}
-	slices.SortStableFunc(list, func(a, b results.Reason) int { return cmp.Compare(b.Seconds, a.Seconds) })
+	slices.SortStableFunc(list, func(a, b findings.Reason) int { return cmp.Compare(b.Seconds, a.Seconds) })
 	return list
 }
 
 // Job returns what every run stores about a job: its row, its totals by cause and its periods of running.
-func Job(folder, id string) (*results.Explanation, error) {
+func Job(folder, id string) (*findings.Explanation, error) {
 	x, err := find(folder, id)
 	if err != nil {
 		return nil, err
@@ -74,7 +75,7 @@ func nearestReason(cause string) string {
 	}[cause], cause)
 }
 
-func find(folder, id string) (x *results.Explanation, err error) {
+func find(folder, id string) (x *findings.Explanation, err error) {
 	var first, task string
 	count := 0
 	err = scanFile(folder, runfiles.Jobs, func(r *row) {
@@ -86,11 +87,11 @@ func find(folder, id string) (x *results.Explanation, err error) {
 			return
 		}
 		o := r.obstacle()
-		count, x = count+1, &results.Explanation{
+		count, x = count+1, &findings.Explanation{
 			JobID: id, User: o.User, GPUs: o.GPUs, CPUs: o.CPUs, Start: o.Start, End: o.End, Nodes: o.Nodes,
 			State: r.text("state"), Refusal: r.text("note"), Submit: r.figure("submit"), Limit: r.figure("time_limit"), FirstPlannedStart: unknown(),
-			Periods: []results.Period{}, Ahead: []results.Obstacle{}, Holders: []results.Obstacle{}, Priorities: []results.Priority{},
-			Stops: []results.Stop{}, Notes: []string{},
+			Periods: []findings.Period{}, Ahead: []findings.Obstacle{}, Holders: []findings.Obstacle{}, Priorities: []findings.Priority{},
+			Stops: []findings.Stop{}, Notes: []string{},
 		}
 	})
 	switch {
@@ -107,23 +108,23 @@ func find(folder, id string) (x *results.Explanation, err error) {
 }
 
 // Obstacles fills in what is known of the jobs ahead of x's, and finds those that held its nodes while it waited for room.
-func Obstacles(folder string, x *results.Explanation) error {
+func Obstacles(folder string, x *findings.Explanation) error {
 	mine, _ := hostlist.Expand(x.Nodes, models.MaxNodes) // a pool has no names to share
 	slices.Sort(mine)
 	shares := func(list string) bool {
 		names, _ := hostlist.Expand(list, models.MaxNodes)
 		return slices.ContainsFunc(names, func(name string) bool { _, found := slices.BinarySearch(mine, name); return found })
 	}
-	lacked := slices.ContainsFunc(x.Causes, func(c results.Reason) bool { return nearestReason(c.Reason) == "Resources" })
+	lacked := slices.ContainsFunc(x.Causes, func(c findings.Reason) bool { return nearestReason(c.Reason) == "Resources" })
 	holds := func(start, end results.Figure, nodes string) results.Figure {
 		if overlap := min(end, x.Start) - max(start, x.Submit); lacked && overlap > 0 && end <= x.Start && shares(nodes) {
 			return overlap
 		}
 		return 0
 	}
-	several := map[string]results.Obstacle{}
+	several := map[string]findings.Obstacle{}
 	err := scanFile(folder, runfiles.Periods, func(r *row) {
-		period := results.Obstacle{Start: r.figure("start"), End: r.figure("end"), Nodes: r.text("nodes")}
+		period := findings.Obstacle{Start: r.figure("start"), End: r.figure("end"), Nodes: r.text("nodes")}
 		if period.Seconds = holds(period.Start, period.End, period.Nodes); period.Seconds >= several[r.text("job_id")].Seconds {
 			several[r.text("job_id")] = period
 		}
@@ -133,7 +134,7 @@ func Obstacles(folder string, x *results.Explanation) error {
 	}
 	err = scanFile(folder, runfiles.Jobs, func(r *row) {
 		o := r.obstacle()
-		if at := slices.IndexFunc(x.Ahead, func(a results.Obstacle) bool { return a.JobID == o.JobID }); at >= 0 {
+		if at := slices.IndexFunc(x.Ahead, func(a findings.Obstacle) bool { return a.JobID == o.JobID }); at >= 0 {
 			o.Seconds, o.Reserved = x.Ahead[at].Seconds, x.Ahead[at].Reserved
 			x.Ahead[at] = o
 		}
@@ -145,7 +146,7 @@ func Obstacles(folder string, x *results.Explanation) error {
 		}
 	})
 	// The last to end is the one that made room.
-	slices.SortStableFunc(x.Holders, func(a, b results.Obstacle) int { return cmp.Compare(b.End, a.End) })
+	slices.SortStableFunc(x.Holders, func(a, b findings.Obstacle) int { return cmp.Compare(b.End, a.End) })
 	x.Holders = x.Holders[:min(len(x.Holders), mostObstacles)]
 	return err
 }

@@ -5,14 +5,14 @@ import (
 	"io/fs"
 	"slices"
 
-	"dryrack.example/dryrack/experiments/results"
 	"dryrack.example/dryrack/internal/experiments/effects"
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/sim"
 )
 
 // spent fills in where x's job spent its time, if the run modelled that.
-func spent(folder string, x *results.Explanation) error {
-	x.Recorded, x.Spent = unknown(), []results.Spent{}
+func spent(folder string, x *findings.Explanation) error {
+	x.Recorded, x.Spent = unknown(), []findings.Spent{}
 	err := scanFile(folder, effects.JobsFile, func(r *row) {
 		if r.text("job_id") != x.JobID {
 			return
@@ -22,7 +22,7 @@ func spent(folder string, x *results.Explanation) error {
 			x.Kind = r.text("kind")
 		}
 		for cause := range sim.NewCosts() {
-			s := results.Spent{Cause: sim.Cause(cause).String()}
+			s := findings.Spent{Cause: sim.Cause(cause).String()}
 			if s.Seconds = r.figure(s.Cause); slices.Contains(r.header, "best_"+s.Cause) {
 				s.Best = r.figure("best_" + s.Cause)
 			}

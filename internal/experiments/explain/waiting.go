@@ -5,14 +5,15 @@ import (
 	"slices"
 
 	"dryrack.example/dryrack/experiments/results"
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/experiments/runfiles"
 	"dryrack.example/dryrack/sim"
 )
 
 // Waiting totals the waiting of the run in folder, whose summary is s.
-func Waiting(folder string, s *results.Summary) (*results.Waiting, error) {
-	w := &results.Waiting{
-		Reasons: totals(s.WaitByReason).list(), Longest: []results.Obstacle{},
+func Waiting(folder string, s *results.Summary) (*findings.Waiting, error) {
+	w := &findings.Waiting{
+		Reasons: totals(s.WaitByReason).list(), Longest: []findings.Obstacle{},
 		Utilization: s.ArrivalUtilization, OfferedLoad: s.OfferedLoad,
 	}
 	for _, class := range s.BySize {
@@ -37,6 +38,6 @@ func Waiting(folder string, s *results.Summary) (*results.Waiting, error) {
 		o := r.obstacle()
 		o.Seconds, w.Longest = wait, w.Longest[:min(len(w.Longest), mostObstacles-1)]
 		w.Longest = append(w.Longest, o)
-		slices.SortStableFunc(w.Longest, func(a, b results.Obstacle) int { return cmp.Compare(b.Seconds, a.Seconds) })
+		slices.SortStableFunc(w.Longest, func(a, b findings.Obstacle) int { return cmp.Compare(b.Seconds, a.Seconds) })
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"dryrack.example/dryrack/experiments/results"
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/experiments/metric"
 )
 
@@ -103,12 +104,12 @@ func factors(values []float64, spread func([]float64) (_, _ float64)) (centre, l
 	return values[0], values[0] * math.Exp(-half), values[0] * math.Exp(half)
 }
 
-func estimate(mean, low, high float64) results.Estimate {
-	return results.Estimate{Mean: results.Figure(mean), Low: results.Figure(low), High: results.Figure(high)}
+func estimate(mean, low, high float64) findings.Estimate {
+	return findings.Estimate{Mean: results.Figure(mean), Low: results.Figure(low), High: results.Figure(high)}
 }
 
 // Estimate returns the figure with its interval.
-func (r Rule) Estimate(runs []float64) results.Estimate {
+func (r Rule) Estimate(runs []float64) findings.Estimate {
 	runs, _ = r.known(runs, runs)
 	centre, half := r.spread(runs)
 	low, high := centre-half, centre+half
@@ -128,10 +129,10 @@ func (r Rule) Estimate(runs []float64) results.Estimate {
 }
 
 // Change sets other against base, run by run.
-func (r Rule) Change(base, other []float64) results.Change {
+func (r Rule) Change(base, other []float64) findings.Change {
 	const rounding = 1e-9 // equal sums differ in their last digits if they are added in another order
 	base, other = r.known(base, other)
-	c := results.Change{Pairs: len(base)}
+	c := findings.Change{Pairs: len(base)}
 	differences, ratios := make([]float64, len(base)), make([]float64, len(base))
 	for i := range base {
 		switch {
@@ -177,7 +178,7 @@ func sameSide(end, verdict float64) float64 {
 
 // fieller returns the interval for the mean difference over the mean of base. It excludes 0 just when
 // the difference's does, and has no ends if base is not clearly above 0.
-func (r Rule) fieller(base, differences []float64) results.Estimate {
+func (r Rule) fieller(base, differences []float64) findings.Estimate {
 	b, d := stat.Mean(base, nil), stat.Mean(differences, nil)
 	if len(base) < 2 {
 		return estimate(d/b, math.NaN(), math.NaN())
@@ -191,25 +192,25 @@ func (r Rule) fieller(base, differences []float64) results.Estimate {
 	return estimate(d/b, max(min((linear-root)/square, d/b), -1), max((linear+root)/square, d/b))
 }
 
-func (r Rule) verdict(c results.Change) string {
+func (r Rule) verdict(c findings.Change) string {
 	var sign int
 	switch {
 	case c.Pairs > 0 && c.Lower+c.Higher == 0:
-		return results.Same
+		return findings.Same
 	case c.Difference.Low > 0:
 		sign = 1
 	case c.Difference.High < 0:
 		sign = -1
 	default:
-		return results.Unclear
+		return findings.Unclear
 	}
 	switch {
 	case r.Better == sign:
-		return results.Better
+		return findings.Better
 	case r.Better != 0:
-		return results.Worse
+		return findings.Worse
 	case sign > 0:
-		return results.Higher
+		return findings.Higher
 	}
-	return results.Lower
+	return findings.Lower
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"dryrack.example/dryrack/experiments/results"
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/experiments/interval"
 	"dryrack.example/dryrack/internal/rng"
 )
@@ -43,7 +43,7 @@ func TestIntervalsCoverAKnownQueue(t *testing.T) {
 		}
 		change := interval.Rule{Better: -1}.Change(a, b)
 		for name, c := range map[string]struct {
-			results.Estimate
+			findings.Estimate
 			truth float64
 		}{
 			"mean": {interval.Rule{}.Estimate(a), slow}, "difference": {change.Difference, fast - slow}, "relative": {change.Relative, fast/slow - 1},
@@ -68,17 +68,17 @@ func TestVerdicts(t *testing.T) {
 		other []float64
 		want  string
 	}{
-		{interval.Rule{Better: -1}, []float64{9, 19.1, 28.9, 39}, results.Better}, // clear only because it is paired
-		{interval.Rule{Better: 1}, []float64{9, 19.1, 28.9, 39}, results.Worse},
-		{interval.Rule{}, []float64{9, 19.1, 28.9, nan}, results.Lower},
-		{interval.Rule{Better: -1}, []float64{9, 22, 28, 40}, results.Unclear},
-		{interval.Rule{Better: -1}, []float64{10, 20 + 1e-12, 30, 40}, results.Same},
-		{interval.Rule{Better: -1}, []float64{1, nan, nan, nan}, results.Unclear},
-		{interval.Rule{Better: -1}, []float64{8, 17, 28, 37}, results.Better},
-		{interval.Rule{Better: -1, Together: 200}, []float64{8, 17, 28, 37}, results.Unclear},
-		{interval.Rule{Better: -1, Periods: 8}, []float64{1, 2.1, 2.9, 4}, results.Better},
-		{interval.Rule{Better: -1, Periods: 8}, []float64{9, 22, 28, 40}, results.Unclear},
-		{interval.Rule{Better: -1, Periods: 8}, []float64{5, 22, 33, 44}, results.Unclear}, // only as recorded
+		{interval.Rule{Better: -1}, []float64{9, 19.1, 28.9, 39}, findings.Better}, // clear only because it is paired
+		{interval.Rule{Better: 1}, []float64{9, 19.1, 28.9, 39}, findings.Worse},
+		{interval.Rule{}, []float64{9, 19.1, 28.9, nan}, findings.Lower},
+		{interval.Rule{Better: -1}, []float64{9, 22, 28, 40}, findings.Unclear},
+		{interval.Rule{Better: -1}, []float64{10, 20 + 1e-12, 30, 40}, findings.Same},
+		{interval.Rule{Better: -1}, []float64{1, nan, nan, nan}, findings.Unclear},
+		{interval.Rule{Better: -1}, []float64{8, 17, 28, 37}, findings.Better},
+		{interval.Rule{Better: -1, Together: 200}, []float64{8, 17, 28, 37}, findings.Unclear},
+		{interval.Rule{Better: -1, Periods: 8}, []float64{1, 2.1, 2.9, 4}, findings.Better},
+		{interval.Rule{Better: -1, Periods: 8}, []float64{9, 22, 28, 40}, findings.Unclear},
+		{interval.Rule{Better: -1, Periods: 8}, []float64{5, 22, 33, 44}, findings.Unclear}, // only as recorded
 	} {
 		assert.Equal(t, c.want, c.rule.Change(base, c.other).Verdict, "%+v", c)
 	}
@@ -96,7 +96,7 @@ func TestMoreResamplesDoNotNarrowAnInterval(t *testing.T) {
 
 func TestAFigureNearZeroInSomeRunsGivesASaneInterval(t *testing.T) {
 	c := interval.Rule{Periods: 4, Better: -1, Together: 40}.Change([]float64{13000, 2, 40000, 900, 30}, []float64{52000, 9000, 5, 30000, 100})
-	assert.Equal(t, results.Unclear, c.Verdict)
+	assert.Equal(t, findings.Unclear, c.Verdict)
 	assert.Less(t, float64(c.Difference.High), 1e6)
 	assert.Greater(t, float64(c.Difference.Low), -1e6)
 }

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 
 	"dryrack.example/dryrack/experiments/results"
+	"dryrack.example/dryrack/internal/experiments/findings"
 )
 
 const (
@@ -34,11 +35,11 @@ type Cell struct {
 // Ledger is the folder of one sweep.
 type Ledger struct {
 	path  string
-	sweep *results.Sweep
+	sweep *findings.Sweep
 }
 
 // Open returns the folder at path, unless that holds something other than this sweep. It writes nothing.
-func Open(path string, sweep *results.Sweep) (*Ledger, error) {
+func Open(path string, sweep *findings.Sweep) (*Ledger, error) {
 	if info, err := os.Stat(path); err == nil && !info.IsDir() {
 		return nil, fmt.Errorf("--out %s is a file: name a folder", path)
 	}
@@ -48,13 +49,13 @@ func Open(path string, sweep *results.Sweep) (*Ledger, error) {
 }
 
 // stored returns what sweep.json says, or nil if there is none yet.
-func (l *Ledger) stored() (*results.Sweep, error) {
+func (l *Ledger) stored() (*findings.Sweep, error) {
 	foreign := func(name string) error {
 		return fmt.Errorf("--out %s holds a %s that dryrack did not write: move it away, or choose another folder", l.path, name)
 	}
 	_, noResults := os.Lstat(filepath.Join(l.path, resultsFile)) // first, since another shard may be writing both
 	text, err := os.ReadFile(filepath.Join(l.path, sweepFile))
-	var old results.Sweep
+	var old findings.Sweep
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && noResults == nil:
 		return nil, foreign(resultsFile)
@@ -70,7 +71,7 @@ func (l *Ledger) stored() (*results.Sweep, error) {
 	return &old, nil
 }
 
-func (l *Ledger) difference(old *results.Sweep) string {
+func (l *Ledger) difference(old *findings.Sweep) string {
 	if old.Version != l.sweep.Version {
 		return "it was run by dryrack " + old.Version
 	}
@@ -103,7 +104,7 @@ func (l *Ledger) Begin() error {
 }
 
 // Note writes sweep.json.
-func (l *Ledger) Note(sweep *results.Sweep) error {
+func (l *Ledger) Note(sweep *findings.Sweep) error {
 	text, err := json.MarshalIndent(sweep, "", "  ")
 	if err != nil {
 		return err
@@ -142,7 +143,7 @@ func (l *Ledger) Write(c Cell) error {
 }
 
 // Finish writes results.csv, and then the sweep.json that says so.
-func (l *Ledger) Finish(sweep *results.Sweep, table []byte) error {
+func (l *Ledger) Finish(sweep *findings.Sweep, table []byte) error {
 	old, err := l.stored()
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"dryrack.example/dryrack/internal/models/figure"
 	"dryrack.example/dryrack/internal/table"
 	"dryrack.example/dryrack/internal/textfile"
 	"dryrack.example/dryrack/models"
@@ -120,7 +121,7 @@ func (r *reader) gpuType(name string) *models.GPUType {
 	if r.types[name] == nil {
 		preset := map[string]string{"P100": "p100-pcie", "V100": "v100-sxm2", "V100M16": "v100-sxm2", "V100M32": "v100-sxm2-32gb"}[strings.ToUpper(name)]
 		if r.types[name] = models.GPUPreset(name); r.types[name] == nil {
-			r.types[name] = models.GPULike(name, preset)
+			r.types[name] = figure.GPULike(name, preset)
 		}
 	}
 	return r.types[name]

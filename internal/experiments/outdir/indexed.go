@@ -75,3 +75,12 @@ func (f Files) Save(path, version string) error {
 	}
 	return folder.Commit()
 }
+
+// CreateJSON writes value as one of the folder's files.
+func (f *Folder) CreateJSON(name string, value any) error {
+	to, err := f.Create(name)
+	if err != nil {
+		return err
+	}
+	return JSON(value)(to)
+}

@@ -9,6 +9,7 @@ import (
 
 	"dryrack.example/dryrack/internal/experiments/experiment"
 	"dryrack.example/dryrack/internal/experiments/paper"
+	"dryrack.example/dryrack/internal/experiments/scenario"
 	"dryrack.example/dryrack/policies"
 )
 
@@ -28,7 +29,7 @@ func TestReproduce(t *testing.T) {
 	out := t.TempDir()
 	require.NoError(t, r.Save(out))
 	series := r.Beyond[len(r.Beyond)-1]
-	s, err := experiment.LoadScenario(filepath.Join(out, series.Scenario))
+	s, err := scenario.Load(filepath.Join(out, series.Scenario))
 	require.NoError(t, err)
 	e, err := experiment.Prepare(s, policies.Builtin())
 	require.NoError(t, err)

@@ -13,6 +13,8 @@ import (
 
 	"dryrack.example/dryrack/internal/experiments/experiment"
 	"dryrack.example/dryrack/internal/experiments/outdir"
+	"dryrack.example/dryrack/internal/experiments/predict"
+	"dryrack.example/dryrack/internal/experiments/scenario"
 	"dryrack.example/dryrack/internal/models/perf"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/policies"
@@ -64,7 +66,7 @@ func (s *Series) run(ctx context.Context, prefix string, sizes []int, files outd
 		policy = "slurm"
 	}
 	s.Scenario = name + ".yaml"
-	scenario := fmt.Sprintf("version: 1\ntrace: %s.csv\ncluster: {version: 1, preset: cnic-p100, network: %s}\npolicy: %s\nlaunch: %s\nsync: %s\ndata: %s\ncheckpoint: none\n",
+	yaml := fmt.Sprintf("version: 1\ntrace: %s.csv\ncluster: {version: 1, preset: cnic-p100, network: %s}\npolicy: %s\nlaunch: %s\nsync: %s\ndata: %s\ncheckpoint: none\n",
 		name, s.Network, policy, s.Launch, s.Sync, s.Data)
 	cluster := models.Preset("cnic-p100")
 	cluster.Network = models.NetworkPreset(s.Network)
@@ -72,13 +74,13 @@ func (s *Series) run(ctx context.Context, prefix string, sizes []int, files outd
 	if err != nil {
 		return err
 	}
-	for file, text := range map[string]string{s.Scenario: scenario, name + ".csv": trace} {
+	for file, text := range map[string]string{s.Scenario: yaml, name + ".csv": trace} {
 		files[file], err = outdir.Text(text), errors.Join(err, os.WriteFile(filepath.Join(dir, file), []byte(text), 0o600))
 	}
 	if err != nil {
 		return err
 	}
-	loaded, err := experiment.LoadScenario(filepath.Join(dir, s.Scenario))
+	loaded, err := scenario.Load(filepath.Join(dir, s.Scenario))
 	if err != nil {
 		return err
 	}
@@ -106,7 +108,7 @@ func (s *Series) jobs(cluster *models.Cluster, sizes []int) (string, error) {
 		if s.Separate {
 			each = gpusPerNode
 		}
-		predicted, err := experiment.Predict(cluster, perf.Job{Model: model, Batch: batch, Sync: s.Sync, Data: s.Data}, "", []int{each})
+		predicted, err := predict.Speeds(cluster, perf.Job{Model: model, Batch: batch, Sync: s.Sync, Data: s.Data}, "", []int{each})
 		if err != nil {
 			return "", err
 		}

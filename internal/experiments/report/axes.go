@@ -8,6 +8,7 @@ import (
 
 	"dryrack.example/dryrack/experiments/results"
 	"dryrack.example/dryrack/internal/experiments/chart"
+	"dryrack.example/dryrack/internal/experiments/findings"
 )
 
 const (
@@ -34,7 +35,7 @@ func roundStep(length, parts float64) float64 {
 }
 
 // timeAxis marks round times of a run's clock, as dates if it has them.
-func timeAxis(from, to float64, clock results.Clock, parts float64) chart.Axis {
+func timeAxis(from, to float64, clock findings.Clock, parts float64) chart.Axis {
 	step, shift := roundStep(to-from, parts), 0.0
 	axis := chart.Axis{Label: "Time", Format: elapsed(step)}
 	if clock.Dated {
@@ -68,7 +69,7 @@ func timeAxis(from, to float64, clock results.Clock, parts float64) chart.Axis {
 // elapsed writes the marks of an axis with that step exactly, which span would not.
 func elapsed(step float64) func(float64) string {
 	return func(t float64) string {
-		text := results.Clock{}.At(results.Figure(t))
+		text := findings.Clock{}.At(results.Figure(t))
 		switch {
 		case step >= day:
 			return number(t/day) + " d"
@@ -165,7 +166,7 @@ func bars(title, note string, m metric, groups []string, series ...chart.BarSeri
 }
 
 // estimates is a series of bars with their intervals.
-func estimates(name string, list []results.Estimate) (s chart.BarSeries) {
+func estimates(name string, list []findings.Estimate) (s chart.BarSeries) {
 	s.Name = name
 	for _, e := range list {
 		s.Values, s.Low, s.High = append(s.Values, float64(e.Mean)), append(s.Low, float64(e.Low)), append(s.High, float64(e.High))

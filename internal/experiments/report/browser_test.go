@@ -128,7 +128,7 @@ func clicks(r reader) {
 	r.click(".story [data-job]") // the job that held its nodes last
 	assert.Equal(r.t, "Job first", r.text(".story h3"))
 	r.press("nn")
-	assert.Contains(r.t, r.text(".story"), "48 min because it would have fitted, but the room was kept for a job ahead of it 10 min because too little was free")
+	assert.Contains(r.t, r.text(".story"), "48 min because it would have fitted, but would have delayed a job ahead of it 10 min because too little was free")
 	assert.Contains(r.t, r.text(".story"), "Priority 48 min, Resources 10 min") // as explain has it
 	r.Do(chromedp.MouseClickXY(r.point(0.45, 0.8)))
 	assert.Contains(r.t, r.text(".story"), "Choose a job")

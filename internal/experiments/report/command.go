@@ -9,6 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"dryrack.example/dryrack/internal/shellword"
+	"dryrack.example/dryrack/internal/version"
 )
 
 // commands returns the ways to repeat a run. The first spells it out, where flags can say all of it.
@@ -87,12 +90,4 @@ func nearby(path string) string {
 	return path
 }
 
-// commandLine quotes the words for a POSIX shell.
-func commandLine(words ...string) string {
-	return "dryrack " + strings.Join(each(words, func(word string) string {
-		if word != "" && strings.Trim(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:,=+") == "" {
-			return word
-		}
-		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-	}), " ")
-}
+func commandLine(words ...string) string { return version.Program + " " + shellword.Join(words...) }

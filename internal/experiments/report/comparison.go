@@ -7,45 +7,51 @@ import (
 	"slices"
 
 	"dryrack.example/dryrack/experiments/results"
+	"dryrack.example/dryrack/internal/experiments/findings"
 )
 
 // decisionPage begins the page of a comparison, a sweep or a plan.
-func decisionPage(name, kind, title string, from results.Provenance, c results.Caveats) *page {
-	p := &page{Name: name, Kind: kind, Title: title, Version: from.Version, Warnings: c.Warnings, Commands: []fact{{"From the folder in which it was typed", from.Command}}}
+func decisionPage(name, kind, title string, from findings.Provenance, c findings.Caveats) *page {
+	p := &page{Name: name, Kind: kind, Title: title, Version: from.Version, Warnings: c.Warnings}
 	p.list("What this rests on", c.Assumptions)
 	p.list("About the input", c.Notes)
-	p.list("Inputs, with their SHA-256", each(from.Inputs, func(in results.Input) string { return fmt.Sprintf("%s (%s): %s", nearby(in.Path), in.Role, in.SHA256) }))
+	p.addProvenance(from)
 	return p
 }
 
+func (p *page) addProvenance(from findings.Provenance) {
+	p.Commands = append(p.Commands, fact{"From the folder in which it was typed", from.Command})
+	p.list("Inputs, with their SHA-256", each(from.Inputs, func(in findings.Input) string { return fmt.Sprintf("%s (%s): %s", nearby(in.Path), in.Role, in.SHA256) }))
+}
+
 // measuredMetrics returns the main metrics for which any of some sets has a value above 0. CPUs count only without GPUs.
-func measuredMetrics(sets []map[string]results.Estimate) []metric {
+func measuredMetrics(sets []map[string]findings.Estimate) []metric {
 	has := func(key string) bool {
-		return slices.ContainsFunc(sets, func(set map[string]results.Estimate) bool { return set[key].Mean > 0 })
+		return slices.ContainsFunc(sets, func(set map[string]findings.Estimate) bool { return set[key].Mean > 0 })
 	}
 	return slices.DeleteFunc(metrics(), func(m metric) bool {
 		return !has(m.key) && m.key != "mean_wait_s" || m.key == "cpu_utilization" && has("gpu_utilization")
 	})
 }
 
-func estimateOf(set map[string]results.Estimate, key string) results.Estimate {
+func estimateOf(set map[string]findings.Estimate, key string) findings.Estimate {
 	if e, ok := set[key]; ok {
 		return e
 	}
 	none := results.Figure(math.NaN())
-	return results.Estimate{Mean: none, Low: none, High: none}
+	return findings.Estimate{Mean: none, Low: none, High: none}
 }
 
 const intervalNote = "The ranges are 95% intervals."
 
 func comparisonPages(folder, name string) ([]*page, error) {
-	var c results.Comparison
+	var c findings.Comparison
 	if _, _, err := readStamped(folder, "comparison.json", &c); err != nil {
 		return nil, err
 	} else if len(c.Policies) == 0 {
 		return nil, damaged(folder+"/comparison.json", errEmpty)
 	}
-	names := each(c.Policies, func(a results.Alternative) string {
+	names := each(c.Policies, func(a findings.Alternative) string {
 		if a.Oracle {
 			return a.Name + " (oracle)"
 		}
@@ -64,11 +70,11 @@ func comparisonPages(folder, name string) ([]*page, error) {
 		}
 		p.Tiles = append(p.Tiles, t)
 	}
-	shown := measuredMetrics(each(c.Policies, func(a results.Alternative) map[string]results.Estimate { return a.Metrics }))
+	shown := measuredMetrics(each(c.Policies, func(a findings.Alternative) map[string]findings.Estimate { return a.Metrics }))
 	var figures []figure
 	for _, m := range shown[:min(len(shown), 4)] {
 		figures = append(figures, draw(bars(m.title, intervalNote+" They can overlap although the paired difference is clear.", m, names,
-			estimates("", each(c.Policies, func(a results.Alternative) results.Estimate { return estimateOf(a.Metrics, m.key) }))))...)
+			estimates("", each(c.Policies, func(a findings.Alternative) findings.Estimate { return estimateOf(a.Metrics, m.key) }))))...)
 	}
 	p.add("Figures", c.Method, figures)
 	for i, a := range c.Policies[1:] {
@@ -86,20 +92,20 @@ func comparisonPages(folder, name string) ([]*page, error) {
 }
 
 // gainCharts show who gains and who loses.
-func gainCharts(all []results.GroupChange) (figures []figure) {
+func gainCharts(all []findings.GroupChange) (figures []figure) {
 	for _, by := range []string{"size", "user", "account"} {
-		groups := slices.DeleteFunc(slices.Clone(all), func(g results.GroupChange) bool { return g.By != by || !g.Difference.Mean.Known() })
+		groups := slices.DeleteFunc(slices.Clone(all), func(g findings.GroupChange) bool { return g.By != by || !g.Difference.Mean.Known() })
 		note := "Below zero is a shorter wait. The intervals hold for all groups together, at 95%."
 		if by != "size" {
-			slices.SortStableFunc(groups, func(a, b results.GroupChange) int { return cmp.Compare(a.Difference.Mean, b.Difference.Mean) })
+			slices.SortStableFunc(groups, func(a, b findings.GroupChange) int { return cmp.Compare(a.Difference.Mean, b.Difference.Mean) })
 			if n := len(groups); n > mostGroups {
 				groups, note = slices.Delete(groups, mostGroups/2, n-mostGroups/2), fmt.Sprintf("The %d at each end, of %d. %s", mostGroups/2, n, note)
 			}
 		}
 		if len(groups) > 1 {
 			figures = append(figures, draw(bars("Change in mean wait, by "+by, note, metricOf("mean_wait_s"),
-				each(groups, func(g results.GroupChange) string { return g.Name }),
-				estimates("", each(groups, func(g results.GroupChange) results.Estimate { return g.Difference }))))...)
+				each(groups, func(g findings.GroupChange) string { return g.Name }),
+				estimates("", each(groups, func(g findings.GroupChange) findings.Estimate { return g.Difference }))))...)
 		}
 	}
 	return figures

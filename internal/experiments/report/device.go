@@ -11,6 +11,7 @@ import (
 
 	"dryrack.example/dryrack/internal/experiments/balance"
 	"dryrack.example/dryrack/internal/experiments/chart"
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/quantity"
 )
 
@@ -28,11 +29,16 @@ func devicePages(folder, name string) (pages []*page, _ error) {
 			others = append(others, file)
 		}
 	}
-	if err := index.check(folder, append(others, summaryFile, timelineFile)); err != nil {
+	if err := index.check(folder, append(others, summaryFile, timelineFile, balance.ProvenanceFile)); err != nil {
 		return nil, err
 	}
 	if index.has(summaryFile) && index.has(timelineFile) {
 		p, err := devicePage(folder)
+		if err == nil && index.has(balance.ProvenanceFile) {
+			var from findings.Provenance
+			err = readJSON(folder, balance.ProvenanceFile, &from)
+			p.addProvenance(from)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -109,8 +115,6 @@ func balancerPage(r *balance.Result, timeline []figure) *page {
 			{"To GPUs", quantity.FormatBytes(r.HostToGPU), quantity.FormatBytes(r.GPUToHost) + " came back"},
 			{"Over the network", quantity.FormatBytes(r.Network), "between nodes"},
 		},
-		Commands: []fact{{"With the task and cluster files in place of their names here, and any --queues: the folder does not record those",
-			commandLine("balance", "TASK.yaml", "--cluster", r.Cluster, "--balancer", r.Balancer, "--seed", fmt.Sprint(r.Seed))}},
 	}
 	first := func(n int, noun string) string {
 		if n > mostRows {

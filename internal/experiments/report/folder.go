@@ -14,17 +14,17 @@ import (
 	"time"
 
 	"dryrack.example/dryrack/experiments/results"
-	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/experiments/report/internal/schedule"
 	"dryrack.example/dryrack/internal/experiments/runfiles"
+	"dryrack.example/dryrack/internal/experiments/scenario"
+	"dryrack.example/dryrack/internal/version"
 )
 
 const (
 	manifestFile = "manifest.json"
 	indexFile    = "index.json"
 	summaryFile  = "summary.json"
-	// newestFormat is the last version of the stored formats that this package reads.
-	newestFormat = 1
 )
 
 // stamp is how each kind of folder says what wrote it.
@@ -43,7 +43,7 @@ func readStamped(folder, name string, to any) (s stamp, text []byte, err error) 
 		return s, nil, err
 	} else if err := json.Unmarshal(text, &s); err != nil {
 		return s, nil, damaged(path, err)
-	} else if s.Program != "dryrack" || s.FormatVersion > newestFormat {
+	} else if s.Program != version.Program || s.FormatVersion > version.Format {
 		return s, nil, fmt.Errorf("%s was not written by this dryrack or an earlier one: upgrade, or make the results again", path)
 	}
 	return s, text, damaged(path, json.Unmarshal(text, to))
@@ -94,15 +94,15 @@ type run struct {
 	stamp
 	folder   string
 	manifest struct {
-		Scenario experiment.Scenario `json:"scenario"`
-		Inputs   []results.Input     `json:"inputs"`
-		Epoch    int64               `json:"epoch_unix_s"`
-		Dated    bool                `json:"dated"`
-		Notes    []string            `json:"notes"`
+		Scenario scenario.Scenario `json:"scenario"`
+		Inputs   []findings.Input  `json:"inputs"`
+		Epoch    int64             `json:"epoch_unix_s"`
+		Dated    bool              `json:"dated"`
+		Notes    []string          `json:"notes"`
 	}
 	manifestText []byte
 	summary      results.Summary
-	clock        results.Clock
+	clock        findings.Clock
 	*schedule.Schedule
 	// slowing is by job id, for a run with effects.
 	slowing map[string][]schedule.Wait
@@ -122,7 +122,7 @@ func readRun(folder string) (r *run, err error) {
 	} else if err := readJSON(folder, summaryFile, &r.summary); err != nil {
 		return nil, err
 	}
-	r.clock = results.Clock{Dated: r.manifest.Dated, Epoch: r.manifest.Epoch, Zone: time.UTC}
+	r.clock = findings.Clock{Dated: r.manifest.Dated, Epoch: r.manifest.Epoch, Zone: time.UTC}
 	// The zone of the machine that ran it is not known, and a browser has no name for it.
 	if zone, err := time.LoadLocation(r.manifest.Scenario.Timezone); err == nil && zone != time.Local {
 		r.clock.Zone = zone

@@ -6,6 +6,7 @@ import (
 
 	"dryrack.example/dryrack/experiments/results"
 	"dryrack.example/dryrack/internal/experiments/chart"
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/quantity"
 )
 
@@ -71,7 +72,7 @@ func runsOverview(pages []*page) []*page {
 	if len(runs) > mostLines {
 		note = fmt.Sprintf("The first %d runs.", mostLines)
 	}
-	x := timeAxis(0, longest, results.Clock{}, 6)
+	x := timeAxis(0, longest, findings.Clock{}, 6)
 	x.Label = "Time since the run began"
 	p.add("Figures", "", nil, figures)
 	p.add("Waits", "", draw(

@@ -17,6 +17,7 @@ import (
 
 	"dryrack.example/dryrack/internal/experiments/experiment"
 	"dryrack.example/dryrack/internal/experiments/report"
+	"dryrack.example/dryrack/internal/experiments/scenario"
 	"dryrack.example/dryrack/policies"
 )
 
@@ -26,14 +27,14 @@ const header = "job_id,user,submit,duration,gpus,time_limit\n"
 const fourJobs = header + "first,u1,0,50m,8,1h\nwide,u2,1m,10m,16,30m\nlong,u3,2m,20m,4,4h\nshort,u3,3m,20m,4,30m\n"
 
 // stored runs a scenario, given as YAML, on some jobs if there are any. Its inputs are gone when it returns.
-func stored(t *testing.T, name, scenario, jobs string) string {
+func stored(t *testing.T, name, yaml, jobs string) string {
 	inputs, out := t.TempDir(), filepath.Join(t.TempDir(), name)
 	if jobs != "" {
-		scenario += "\ntrace: jobs.csv"
+		yaml += "\ntrace: jobs.csv"
 		require.NoError(t, os.WriteFile(filepath.Join(inputs, "jobs.csv"), []byte(jobs), 0o600))
 	}
-	require.NoError(t, os.WriteFile(filepath.Join(inputs, "s.yaml"), []byte("version: 1\n"+scenario), 0o600))
-	s, err := experiment.LoadScenario(filepath.Join(inputs, "s.yaml"))
+	require.NoError(t, os.WriteFile(filepath.Join(inputs, "s.yaml"), []byte("version: 1\n"+yaml), 0o600))
+	s, err := scenario.Load(filepath.Join(inputs, "s.yaml"))
 	require.NoError(t, err)
 	e, err := experiment.Prepare(s, policies.Builtin())
 	require.NoError(t, err)

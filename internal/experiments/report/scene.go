@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/experiments/report/internal/schedule"
 )
 
@@ -12,7 +13,7 @@ const shades = 6
 
 func (r *run) newScene(mostRows int) *scene {
 	s := &scene{
-		Dated: r.clock.Dated, Epoch: r.clock.Epoch, Zone: r.clock.Zone.String(), Title: r.title(), Unit: r.UnitName(), Causes: causes(),
+		Dated: r.clock.Dated, Epoch: r.clock.Epoch, Zone: r.clock.Zone.String(), Title: r.title(), Unit: r.UnitName(), Causes: findings.Causes(),
 		Tops: []int64{0}, words: map[string]int{},
 	}
 	s.From, s.To = r.Span()

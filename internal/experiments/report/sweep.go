@@ -10,18 +10,19 @@ import (
 
 	"dryrack.example/dryrack/experiments/results"
 	"dryrack.example/dryrack/internal/experiments/chart"
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/quantity"
 )
 
 func sweepPages(folder, name string) ([]*page, error) {
 	const file, mostRows = "sweep.json", 500
-	var s results.Sweep
+	var s findings.Sweep
 	if _, _, err := readStamped(folder, file, &s); err != nil {
 		return nil, err
-	} else if slices.ContainsFunc(s.Points, func(p results.SweepPoint) bool { return len(p.Values) != len(s.Axes) }) {
+	} else if slices.ContainsFunc(s.Points, func(p findings.SweepPoint) bool { return len(p.Values) != len(s.Axes) }) {
 		return nil, damaged(filepath.Join(folder, file), errEmpty)
 	}
-	keys := each(s.Axes, func(a results.Axis) string { return a.Key })
+	keys := each(s.Axes, func(a findings.Axis) string { return a.Key })
 	p := decisionPage(name, "Sweep", "A sweep over "+cmp.Or(strings.Join(keys, " and "), "seeds"), s.Provenance, s.Caveats)
 	p.Source = &fact{"The sweep's file", s.Definition}
 	p.Tiles = []tile{
@@ -33,7 +34,7 @@ func sweepPages(folder, name string) ([]*page, error) {
 		p.Warnings = append(p.Warnings, "This sweep has not ended, so it has no figures yet. Run its command again to resume it.")
 		return []*page{p}, nil
 	}
-	shown := measuredMetrics(each(s.Points, func(p results.SweepPoint) map[string]results.Estimate { return p.Metrics }))
+	shown := measuredMetrics(each(s.Points, func(p findings.SweepPoint) map[string]findings.Estimate { return p.Metrics }))
 	var figures []figure
 	for _, m := range shown[:min(len(shown), 6)] {
 		figures = append(figures, sweepChart(&s, m)...)
@@ -53,7 +54,7 @@ func sweepPages(folder, name string) ([]*page, error) {
 	return []*page{p}, nil
 }
 
-func pointNote(p results.SweepPoint) string {
+func pointNote(p findings.SweepPoint) string {
 	var notes []string
 	if p.Oracle {
 		notes = append(notes, "oracle")
@@ -68,7 +69,7 @@ func pointNote(p results.SweepPoint) string {
 }
 
 // across returns the axis to draw along: the longest of numbers, or else the longest. It is -1 if there is none.
-func across(axes []results.Axis) (along int, numeric bool) {
+func across(axes []findings.Axis) (along int, numeric bool) {
 	along = -1
 	for i, a := range axes {
 		numbers := len(a.Values) > 1 && !slices.ContainsFunc(a.Values, func(v string) bool {
@@ -83,7 +84,7 @@ func across(axes []results.Axis) (along int, numeric bool) {
 }
 
 // sweepChart has a series for each choice of the other axes.
-func sweepChart(s *results.Sweep, m metric) []figure {
+func sweepChart(s *findings.Sweep, m metric) []figure {
 	const mostBars = 16
 	along, numeric := across(s.Axes)
 	if along < 0 {
@@ -91,7 +92,7 @@ func sweepChart(s *results.Sweep, m metric) []figure {
 	}
 	axis := s.Axes[along]
 	var names []string
-	var series [][]results.Estimate
+	var series [][]findings.Estimate
 	for _, point := range s.Points {
 		var words []string
 		for i, value := range point.Values {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/experiments/report/internal/schedule"
 	"dryrack.example/dryrack/internal/quantity"
 )
@@ -147,13 +148,13 @@ func (r *run) drawUnits(c *strips) {
 }
 
 func (r *run) drawJobs(c *strips, labels []string) {
-	words, changes, drawn := causes(), r.Causes(), ""
+	words, changes, drawn := findings.Causes(), r.Causes(), ""
 	for i := range r.Jobs {
 		j, row := &r.Jobs[i], c.blank()
 		for from, to := range j.Queued() {
 			c.fill(row, from, to, '-')
 			for _, e := range changes[i] {
-				if mark := words[e.Name].mark; mark != 0 {
+				if mark := words[e.Name].Mark; mark != 0 {
 					c.fill(row, max(e.At, from), to, mark)
 				}
 			}
@@ -171,10 +172,10 @@ func (r *run) drawJobs(c *strips, labels []string) {
 	}
 	c.axis(r)
 	c.note("# running")
-	words["-"] = cause{Title: "Reason not recorded", mark: '-'}
+	words["-"] = findings.Cause{Title: "Reason not recorded", Mark: '-'}
 	for _, reason := range slices.Sorted(maps.Keys(words)) {
-		if w := words[reason]; w.mark != 0 && strings.IndexByte(drawn, w.mark) >= 0 {
-			c.note(fmt.Sprintf("%c waiting: %s", w.mark, strings.ToLower(w.Title[:1])+w.Title[1:]))
+		if w := words[reason]; w.Mark != 0 && strings.IndexByte(drawn, w.Mark) >= 0 {
+			c.note(fmt.Sprintf("%c waiting: %s", w.Mark, strings.ToLower(w.Title[:1])+w.Title[1:]))
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"math"
 	"slices"
 
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/experiments/report/internal/schedule"
 	"dryrack.example/dryrack/internal/quantity"
 )
@@ -39,23 +40,23 @@ type timeline struct {
 
 // scene is all that the page's script knows of a run. web/model.js describes the fields.
 type scene struct {
-	From    float64          `json:"from"`
-	To      float64          `json:"to"`
-	Dated   bool             `json:"dated"`
-	Epoch   int64            `json:"epoch"`
-	Zone    string           `json:"zone"`
-	Title   string           `json:"title"`
-	Unit    string           `json:"unit"`
-	Rows    []string         `json:"rows"`
-	Tops    []int64          `json:"tops"`
-	Words   []string         `json:"words"`
-	Causes  map[string]cause `json:"causes"`
-	Jobs    jobColumns       `json:"jobs"`
-	Periods periodColumns    `json:"periods"`
-	Bars    barColumns       `json:"bars"`
-	Outages [][4]float64     `json:"outages"`
-	Heat    []string         `json:"heat"`
-	Events  []event          `json:"events"`
+	From    float64                   `json:"from"`
+	To      float64                   `json:"to"`
+	Dated   bool                      `json:"dated"`
+	Epoch   int64                     `json:"epoch"`
+	Zone    string                    `json:"zone"`
+	Title   string                    `json:"title"`
+	Unit    string                    `json:"unit"`
+	Rows    []string                  `json:"rows"`
+	Tops    []int64                   `json:"tops"`
+	Words   []string                  `json:"words"`
+	Causes  map[string]findings.Cause `json:"causes"`
+	Jobs    jobColumns                `json:"jobs"`
+	Periods periodColumns             `json:"periods"`
+	Bars    barColumns                `json:"bars"`
+	Outages [][4]float64              `json:"outages"`
+	Heat    []string                  `json:"heat"`
+	Events  []event                   `json:"events"`
 
 	words map[string]int
 	// row is each node's, or -1.

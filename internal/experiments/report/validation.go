@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"dryrack.example/dryrack/experiments/results"
 	"dryrack.example/dryrack/internal/experiments/chart"
 	"dryrack.example/dryrack/internal/experiments/explain"
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/quantity"
 )
 
@@ -19,7 +19,7 @@ const validationFile = "validation.json"
 const mostGroups = 10
 
 func (r *run) validationPage(name string) (*page, error) {
-	var v results.Validation
+	var v findings.Validation
 	if err := readJSON(r.folder, validationFile, &v); err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func (r *run) validationPage(name string) (*page, error) {
 	var parts []figure
 	for _, part := range []struct {
 		title  string
-		groups []results.Group
+		groups []findings.Group
 		most   int
 	}{{"time of submission", v.OverTime, len(v.OverTime)}, {"job size", v.BySize, len(v.BySize)}, {"partition", v.ByPartition, mostGroups}, {"user", v.ByUser, mostGroups}} {
 		if len(part.groups) > 1 {
@@ -63,7 +63,7 @@ func (r *run) validationPage(name string) (*page, error) {
 	p.add("In parts", "", parts)
 	if len(v.WorstMisses) > 0 {
 		p.add("Worst misses", "", nil, table{Head: []string{"Job", "User", "Likely cause, as a guess", "Size", "Recorded wait", "Simulated"}, Labels: 3,
-			Rows: each(v.WorstMisses, func(m results.Miss) []string {
+			Rows: each(v.WorstMisses, func(m findings.Miss) []string {
 				return []string{m.JobID, orUnknown(m.User), m.Cause, m.Size, span(m.RecordedWait), strings.Replace(span(m.SimulatedWait), unknown, "never", 1)}
 			})})
 	}
@@ -95,18 +95,18 @@ func pairChart(recorded, simulated []float64) chart.Lines {
 	return c
 }
 
-func groupChart(by string, groups []results.Group, most int, phased bool) chart.Bars {
+func groupChart(by string, groups []findings.Group, most int, phased bool) chart.Bars {
 	note := ""
 	if phased {
 		note = "The range is over the phases of the scheduler's timers."
 	}
 	if len(groups) > most {
-		groups = slices.SortedStableFunc(slices.Values(groups), func(a, b results.Group) int { return b.Jobs - a.Jobs })
+		groups = slices.SortedStableFunc(slices.Values(groups), func(a, b findings.Group) int { return b.Jobs - a.Jobs })
 		groups, note = groups[:most], fmt.Sprintf("The %d of %s with the most jobs. %s", most, quantity.Commas(len(groups)), note)
 	}
-	return bars("Mean wait by "+by, note, metricOf("mean_wait_s"), each(groups, func(g results.Group) string { return g.Name }),
-		chart.BarSeries{Name: "recorded", Values: each(groups, func(g results.Group) float64 { return float64(g.RecordedMeanWait) })},
-		estimates("simulated", each(groups, func(g results.Group) results.Estimate {
-			return results.Estimate{Mean: g.SimulatedMeanWait, Low: g.LowestMeanWait, High: g.HighestMeanWait}
+	return bars("Mean wait by "+by, note, metricOf("mean_wait_s"), each(groups, func(g findings.Group) string { return g.Name }),
+		chart.BarSeries{Name: "recorded", Values: each(groups, func(g findings.Group) float64 { return float64(g.RecordedMeanWait) })},
+		estimates("simulated", each(groups, func(g findings.Group) findings.Estimate {
+			return findings.Estimate{Mean: g.SimulatedMeanWait, Low: g.LowestMeanWait, High: g.HighestMeanWait}
 		})))
 }

@@ -8,6 +8,7 @@ import (
 
 	"dryrack.example/dryrack/experiments/results"
 	"dryrack.example/dryrack/internal/experiments/chart"
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/experiments/report/internal/schedule"
 	"dryrack.example/dryrack/internal/quantity"
 )
@@ -23,7 +24,7 @@ func shares(title, note string, totals map[string]float64, name func(string) str
 }
 
 func (r *run) causeCharts() (figures []figure) {
-	words, waits, waited, unused := causes(), map[string]float64{}, 0.0, 0.0
+	words, waits, waited, unused := findings.Causes(), map[string]float64{}, 0.0, 0.0
 	for _, reason := range slices.Sorted(maps.Keys(r.summary.WaitByReason)) {
 		waits[reason] = float64(r.summary.WaitByReason[reason])
 		waited += waits[reason]
@@ -38,7 +39,7 @@ func (r *run) causeCharts() (figures []figure) {
 			note += " The split between their reasons is estimated from each job's totals; --record full makes it exact."
 		}
 		title := fmt.Sprintf("Why %s %s-hours stood idle (%s of all)", number(unused/hour), unit, percent(unused*schedule.Unit/float64(r.Capacity())/(r.To-r.From)))
-		figures = draw(shares(title, note, idle, func(cause string) string { return words[cause].idle }))
+		figures = draw(shares(title, note, idle, idleTitle))
 	}
 	if waited > 0 {
 		figures = append(figures, draw(shares("Why jobs waited "+number(waited/hour)+" hours in all", "Every second of every wait has one reason.",

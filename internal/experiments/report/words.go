@@ -8,37 +8,17 @@ import (
 	"strings"
 
 	"dryrack.example/dryrack/experiments/results"
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/experiments/report/internal/schedule"
 	"dryrack.example/dryrack/internal/quantity"
 )
 
-// cause is the words for one of the engine's reasons: its name in a chart of waits, what follows "because", its name in
-// a chart of idle time, and its mark in a terminal.
-type cause struct {
-	Title   string `json:"title"`
-	Because string `json:"because"`
-	idle    string
-	mark    byte
-}
-
-func causes() map[string]cause {
-	return map[string]cause{
-		"Resources":          {"Too little was free", "too little was free", "Too few for a waiting job", '.'},
-		"CPUsOrMemory":       {"No CPUs or memory", "GPUs were free, but without the CPUs or memory to go with them", "No CPUs or memory beside them", 'm'},
-		"Fragmentation":      {"Fragmentation", "enough was free, but scattered over the nodes", "Scattered over the nodes", 'f'},
-		"Priority":           {"Others came first", "it would have fitted, but others came first", "A job fitted, but was not next", 'p'},
-		"Reservation":        {"Room kept for another job", "it would have fitted, but the room was kept for a job ahead of it", "Kept for a job's reservation", 'r'},
-		"AdvanceReservation": {"Advance reservations", "it would have run into an advance reservation", "In an advance reservation", 'a'},
-		"SchedulerCycle":     {"The scheduler's cycle", "the scheduler had yet to look", "The scheduler had yet to look", 's'},
-		"Limit":              {"Limits", "a limit held it back", "Jobs were held by limits", 'l'},
-		"Dependency":         {"Dependencies", "it depended on another job", "Jobs waited for other jobs", 'd'},
-		"BeginTime":          {"Holds and begin times", "it was held, or not yet due to begin", "Jobs were held, or not yet due", 'h'},
-		"BeforeRun":          {"Before the replay", "the replay had not begun", "Before the replay", 'b'},
-		schedule.Down:        {idle: "Nodes were down"},
-		schedule.Exiting:     {idle: "Killed jobs were exiting"},
-		schedule.NoDemand:    {idle: "No job was waiting for them"},
-		schedule.Drained:     {idle: "The trace had run out of jobs"},
-	}
+// idleTitle says in a chart why GPUs stood idle: for a waiting job's reason, or for one of the schedule's own.
+func idleTitle(cause string) string {
+	return cmp.Or(findings.Causes()[cause].Idle, map[string]string{
+		schedule.Down: "Nodes were down", schedule.Exiting: "Killed jobs were exiting",
+		schedule.NoDemand: "No job was waiting for them", schedule.Drained: "The trace had run out of jobs",
+	}[cause])
 }
 
 // metric is a key of summary.json, for a person.
@@ -127,7 +107,7 @@ func signed[F ~float64](share F) string {
 }
 
 // interval writes an estimate as "mean (low to high)".
-func interval(e results.Estimate, format func(float64) string) string {
+func interval(e findings.Estimate, format func(float64) string) string {
 	if !e.Low.Known() || !e.High.Known() || e.Low == e.High {
 		return format(float64(e.Mean))
 	}

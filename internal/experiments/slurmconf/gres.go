@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"dryrack.example/dryrack/internal/lazy"
+	"dryrack.example/dryrack/internal/models/figure"
 	"dryrack.example/dryrack/models"
 )
 
@@ -68,13 +69,13 @@ func gpuType(name string) *models.GPUType {
 			pcie := strings.HasSuffix(t.Name, "pcie")
 			otherForm := pcie && strings.Contains(lower, "sxm") || !pcie && (strings.Contains(lower, "pcie") || strings.Contains(lower, "nvl"))
 			if strings.HasPrefix(t.Name, m[1]) && !otherForm {
-				return models.GPULike(name, t.Name)
+				return figure.GPULike(name, t.Name)
 			} else if strings.HasPrefix(t.Name, m[1]) && like == "" {
 				like = t.Name
 			}
 		}
 	}
-	t := models.GPULike(name, like)
+	t := figure.GPULike(name, like)
 	t.PowerLimit, t.IdlePower, t.NVLink, t.Origin = 250, 25, 0, "assumed: no preset matches the name"
 	for _, key := range []string{"power_limit", "idle_power", "nvlink"} {
 		t.Origins[key] = models.Origin{Kind: models.Assumed, Source: "no preset matches the name"}

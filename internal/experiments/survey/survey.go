@@ -130,7 +130,7 @@ func build(nodes map[string]*node, uses map[string]int) *models.Cluster {
 		c.Nodes = append(c.Nodes, models.Node{Name: name, CPUs: most[kind].CPUs})
 		if gpus, product := most[kind].GPUs.Whole(), cmp.Or(n.gpuType, typeOf[kind], "gpu"); gpus > 0 {
 			if types[product] == nil {
-				types[product] = new(*models.CNICP100().GPUTypes()[0])
+				types[product] = new(*models.Preset("cnic-p100").GPUTypes()[0])
 				types[product].Name, types[product].Origin = product, "assumed to be those of p100-pcie"
 			}
 			c.Nodes[i].GPUs = []models.GPUGroup{{Type: types[product], Count: gpus}}

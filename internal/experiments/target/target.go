@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"dryrack.example/dryrack/experiments/results"
+	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/experiments/metric"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/suggest"
@@ -18,7 +19,7 @@ import (
 
 // Target is a bound on a figure, or with no bound a figure to make as good as can be.
 type Target struct {
-	results.Target
+	findings.Target
 	Figure metric.Metric
 	// Jobs is empty for all jobs.
 	Jobs   Class

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"dryrack.example/dryrack/internal/models/figure"
 	"dryrack.example/dryrack/internal/models/perf"
 	"dryrack.example/dryrack/models"
 )
@@ -38,31 +39,31 @@ func loadOn(loads []perf.Load, r perf.Resource) perf.Load {
 func TestThePapersCluster(t *testing.T) {
 	job := perf.Job{Model: model(t, "ResNet-50"), Batch: 32, Exclusive: true}
 	for gpus, want := range map[int][2]float64{1: {165, 175}, 8: {1200, 1320}, 16: {2200, 2450}, 64: {8400, 9500}} {
-		rate := best(t, models.CNICP100(), job, gpus).Rate()
+		rate := best(t, models.Preset("cnic-p100"), job, gpus).Rate()
 		assert.True(t, want[0] <= rate.Mid && rate.Mid <= want[1], "%d GPUs: %v", gpus, rate)
 		assert.True(t, rate.Low < want[0] && want[1] < rate.High, "%d GPUs: %v", gpus, rate)
 	}
 }
 
 func TestWhatLimitsAJobIsNamed(t *testing.T) {
-	slow := models.CNICP100()
+	slow := models.Preset("cnic-p100")
 	slow.Network = models.NetworkPreset("10gbe")
 	s := best(t, slow, perf.Job{Model: model(t, "vgg16")}, 64).Step
 	assert.Greater(t, s.Network, 0.7*s.Seconds())
 
-	s = best(t, models.CNICP100(), perf.Job{Model: model(t, "alexnet"), Batch: 512}, 8).Step
+	s = best(t, models.Preset("cnic-p100"), perf.Job{Model: model(t, "alexnet"), Batch: 512}, 8).Step
 	assert.InDelta(t, 3800, 8*512/s.Seconds(), 200, "a node decodes 4,000 images a second")
 	assert.Greater(t, s.Input, 0.7*s.Seconds())
 
 	files := perf.Job{Model: model(t, "resnet50"), Data: perf.Files, Cold: true}
-	cold := best(t, models.CNICP100(), files, 384)
+	cold := best(t, models.Preset("cnic-p100"), files, 384)
 	assert.InDelta(t, 38_500, cold.Rate().Mid, 1500, "the index controllers open 40,000 files a second")
 	assert.Equal(t, 384*32.0, loadOn(cold.Loads, perf.StorageIndex).Amount)
 	files.Cold = false
-	warm := best(t, models.CNICP100(), files, 384)
+	warm := best(t, models.Preset("cnic-p100"), files, 384)
 	assert.InDelta(t, 1, warm.Cached, 1e-9)
 	assert.Zero(t, warm.Step.Storage)
-	assert.InEpsilon(t, 0.75*32*float64(models.GiB)/147.9e9, best(t, models.CNICP100(), files, 1).Cached, 0.001, "one GPU has an eighth of the cache")
+	assert.InEpsilon(t, 0.75*32*float64(models.GiB)/147.9e9, best(t, models.Preset("cnic-p100"), files, 1).Cached, 0.001, "one GPU has an eighth of the cache")
 }
 
 func TestTrafficByHand(t *testing.T) {
@@ -98,9 +99,9 @@ func TestTrafficByHand(t *testing.T) {
 
 func TestLaunchCheckpointAndPower(t *testing.T) {
 	job := perf.Job{Model: model(t, "resnet50"), Data: perf.Synthetic}
-	bare := best(t, models.CNICP100(), job, 384)
+	bare := best(t, models.Preset("cnic-p100"), job, 384)
 	job.Launch = perf.SlurmSingularity
-	boxed := best(t, models.CNICP100(), job, 384)
+	boxed := best(t, models.Preset("cnic-p100"), job, 384)
 	assert.InEpsilon(t, 1.005, boxed.Step.Compute/bare.Step.Compute, 1e-9)
 	wait, image := boxed.StartUp()
 	assert.Equal(t, 31500*time.Millisecond, wait)
@@ -113,18 +114,18 @@ func TestLaunchCheckpointAndPower(t *testing.T) {
 	assert.InEpsilon(t, 1.25*1.5, written.Use/written.Amount, 1e-9, "parity, and writes are slower than reads")
 	assert.InEpsilon(t, written.Amount/6.36e9, bare.Restore().Seconds, 1e-9)
 
-	one := best(t, models.CNICP100(), job, 1)
+	one := best(t, models.Preset("cnic-p100"), job, 1)
 	assert.InDelta(t, 187.5, float64(one.Power(one.Step.Seconds())), 1e-9)
 	assert.InDelta(t, (187.5+25.5)/2, float64(one.Power(2*one.Step.Seconds())), 1e-9)
 }
 
 func TestBatchesThatCannotFitAreRefused(t *testing.T) {
-	m := perf.NewMachine(models.CNICP100())
+	m := perf.NewMachine(models.Preset("cnic-p100"))
 	_, _, err := m.Best(perf.Job{Model: model(t, "resnet50"), Batch: 256}, 8, nil)
 	assert.EqualError(t, err, "batch 256 of resnet50 needs about 20.4 GiB of GPU memory, and one p100-pcie has 16 GiB: the largest batch that fits is 198")
 	_, err = m.Plan(perf.Job{Model: model(t, "gpt2-xl")}, []perf.Part{{GPUs: 1}})
 	assert.ErrorContains(t, err, "no batch fits")
-	assert.NoError(t, model(t, "gpt2-xl").CheckFits(models.GPULike("unknown", ""), 1, perf.Mixed), "its memory is not known")
+	assert.NoError(t, model(t, "gpt2-xl").CheckFits(figure.GPULike("unknown", ""), 1, perf.Mixed), "its memory is not known")
 	for _, own := range perf.Builtin() {
 		assert.NoError(t, own.CheckFits(models.GPUPreset("a100-sxm"), own.Batch, own.Precision))
 	}
@@ -200,7 +201,7 @@ func TestBestAgreesWithTryingAll(t *testing.T) {
 }
 
 func BenchmarkPlan(b *testing.B) {
-	m, job := perf.NewMachine(models.CNICP100()), perf.Job{Model: model(b, "resnet50"), Cold: true}
+	m, job := perf.NewMachine(models.Preset("cnic-p100")), perf.Job{Model: model(b, "resnet50"), Cold: true}
 	parts := []perf.Part{{Node: 3, GPUs: 8}, {Node: 7, GPUs: 8}}
 	b.ReportAllocs()
 	for b.Loop() {

@@ -10,7 +10,7 @@ import (
 )
 
 func TestParaStorSurvivesOneControllerOrTwoDisks(t *testing.T) {
-	m := perf.NewMachine(models.CNICP100())
+	m := perf.NewMachine(models.Preset("cnic-p100"))
 	assert.Equal(t, perf.Service{Read: 15e9, Write: 8e9, Opens: 40_000, Usable: 768 * 1024 * models.GiB}, m.Service(perf.Faults{}))
 
 	s := m.Service(perf.Faults{DataControllers: 1})
@@ -30,7 +30,7 @@ func TestParaStorSurvivesOneControllerOrTwoDisks(t *testing.T) {
 }
 
 func TestReplicasCostSpaceAndWrites(t *testing.T) {
-	c := models.CNICP100()
+	c := models.Preset("cnic-p100")
 	c.Storage.Protection = models.Protection{Data: 1, Parity: 2, Controllers: 2}
 	m := perf.NewMachine(c)
 	s := m.Service(perf.Faults{})

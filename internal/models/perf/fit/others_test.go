@@ -70,7 +70,7 @@ func TestPresetsAgainstOtherSoftware(t *testing.T) {
 
 func TestAllReduce(t *testing.T) {
 	const rounding = 1e-9
-	c := models.CNICP100()
+	c := models.Preset("cnic-p100")
 	var ours, simple score
 	for _, r := range measurements(t, "allreduce.csv") {
 		gpus, bytes := r.count("gpus"), step.Ring(r.count("gpus"))*r.number("bytes")

@@ -105,7 +105,7 @@ func (p *plan) chooseKinds(shape Shape) error {
 		}
 	}
 	if len(p.kinds) == 0 {
-		preset := models.CNICP100()
+		preset := models.Preset("cnic-p100")
 		has := preset.Nodes[0].Resources()
 		p.addMachine(evidence.Machine{GPUs: make([]evidence.Product, has.GPUs.Whole()), Nodes: len(preset.Nodes)})
 		p.kinds[0].origin = "kept from the preset " + preset.Name

@@ -14,6 +14,7 @@ import (
 	"dryrack.example/dryrack/internal/experiments/calibrate/internal/evidence"
 	"dryrack.example/dryrack/internal/experiments/calibrate/internal/samples"
 	"dryrack.example/dryrack/internal/experiments/clusterfile"
+	"dryrack.example/dryrack/internal/models/figure"
 	"dryrack.example/dryrack/internal/yamlfile"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/sim/device"
@@ -74,7 +75,7 @@ func typeIn(c *models.Cluster, product evidence.Product) *models.GPUType {
 			return t
 		}
 	}
-	return models.GPULike(product.Name, product.Preset)
+	return figure.GPULike(product.Name, product.Preset)
 }
 
 // writer writes a plan. With bare it leaves out every figure, and until found is set it leaves out those that are kept.
@@ -128,7 +129,7 @@ func (w *writer) write() {
 		w.linef(2, "gpus: {%s} # %s", strings.Join(counts, ", "), printable(k.origin))
 		w.linef(2, "layout:")
 		node := first
-		w.figures(3, evidence.Layout, names, "the defaults for such a node", k.layout, func(c *models.Cluster) []models.Figure { return c.Nodes[node].Layout.Figures() })
+		w.figures(3, evidence.Layout, names, "the defaults for such a node", k.layout, func(c *models.Cluster) []figure.Figure { return figure.Of(c.Nodes[node].Layout) })
 		first += k.nodes
 	}
 	w.linef(0, "gpu_types:")
@@ -138,7 +139,7 @@ func (w *writer) write() {
 		if product.Preset != "" || w.found == nil { // without one, predictions allow for an unknown GPU
 			w.linef(2, "preset: %s", like)
 		}
-		w.figures(2, evidence.GPU, product.Name, "the preset "+like, w.gpus[product], func(c *models.Cluster) []models.Figure { return typeIn(c, product).Figures() })
+		w.figures(2, evidence.GPU, product.Name, "the preset "+like, w.gpus[product], func(c *models.Cluster) []figure.Figure { return figure.Of(typeIn(c, product)) })
 	}
 	network := w.networkPreset
 	if network == "" && w.presets != nil {
@@ -147,13 +148,13 @@ func (w *writer) write() {
 	if network != "" {
 		w.linef(0, "network:\n  preset: %s", network)
 	}
-	w.figures(1, evidence.Network, network, "the preset "+network, w.network, func(c *models.Cluster) []models.Figure { return c.NetworkOrDefault().Figures() })
+	w.figures(1, evidence.Network, network, "the preset "+network, w.network, func(c *models.Cluster) []figure.Figure { return figure.Of(c.NetworkOrDefault()) })
 	w.linef(0, "storage:\n  preset: parastor")
-	w.figures(1, evidence.Storage, "parastor", "the preset parastor", w.storage, func(c *models.Cluster) []models.Figure { return c.Storage.Figures() })
+	w.figures(1, evidence.Storage, "parastor", "the preset parastor", w.storage, func(c *models.Cluster) []figure.Figure { return figure.Of(c.Storage) })
 }
 
 // figures writes those of one part, and adds them to the report once the file is whole.
-func (w *writer) figures(indent int, part evidence.Part, name, keptFrom string, chosen choices, of func(*models.Cluster) []models.Figure) {
+func (w *writer) figures(indent int, part evidence.Part, name, keptFrom string, chosen choices, of func(*models.Cluster) []figure.Figure) {
 	if w.bare {
 		return
 	} else if w.found == nil {
@@ -189,7 +190,7 @@ func (w *writer) figures(indent int, part evidence.Part, name, keptFrom string, 
 	}
 }
 
-func textOf(f models.Figure) string {
+func textOf(f figure.Figure) string {
 	if value, unit := f.Value(); f.Key == "memory" || unit == evidence.PerSecond {
 		return evidence.Text(value, unit) // a Figure's own text is rounded further
 	}

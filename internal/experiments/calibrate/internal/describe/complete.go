@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"dryrack.example/dryrack/internal/experiments/calibrate/internal/evidence"
+	"dryrack.example/dryrack/internal/models/figure"
 	"dryrack.example/dryrack/models"
 )
 
@@ -20,7 +21,7 @@ func (p *plan) completeGPU(product evidence.Product) {
 	switch share := c["multiprocessors"].Value / float64(like.Multiprocessors); {
 	case product.Slice && share > 0:
 		share = min(share, 1)
-		for _, f := range like.Figures() {
+		for _, f := range figure.Of(like) {
 			switch value, unit := f.Value(); f.Key {
 			case "power_limit", "idle_power":
 				value = cmp.Or(c[f.Key].Value, value)

@@ -9,6 +9,7 @@ import (
 
 	"dryrack.example/dryrack/internal/experiments/calibrate/internal/evidence"
 	"dryrack.example/dryrack/internal/experiments/modelfile"
+	"dryrack.example/dryrack/internal/models/figure"
 	"dryrack.example/dryrack/internal/models/perf"
 	"dryrack.example/dryrack/internal/yamlfile"
 	"dryrack.example/dryrack/models"
@@ -83,7 +84,7 @@ func Model(e *evidence.Evidence, t Training) (*Report, error) {
 	r.YAML = y.String()
 	root, err := yamlfile.Parse(yamlfile.Source{Name: "the profile", Text: r.YAML})
 	if err == nil {
-		_, err = modelfile.FromYAML(root, []*models.GPUType{models.GPULike(job.Of.Name, job.Of.Preset)})
+		_, err = modelfile.FromYAML(root, []*models.GPUType{figure.GPULike(job.Of.Name, job.Of.Preset)})
 	}
 	return r, err
 }
