@@ -4,7 +4,7 @@ import "time"
 
 // Training is what a job does with its GPUs, where its trace says so. Any field may be zero.
 type Training struct {
-	// Model names a model of package perf or a profile of package profile, from which the job takes its speed.
+	// Model names what the job takes its speed from: a model such as "resnet50", or a profile such as "gavel/lm".
 	Model string
 	// Label is what a trace calls the job's model, where the recorded run time is meant to hold all the same.
 	Label string

@@ -37,7 +37,13 @@ func (t Timeline) Write(to io.Writer) error {
 	if t.End > 0 && x.shows(t.End) {
 		x.high, x.Ticks = t.End, slices.DeleteFunc(x.Ticks, func(tick float64) bool { return tick > t.End })
 	}
-	c.legend(t.Kinds, func(kind int, x, y float64) { c.box(x+10, y-6+inset(kind), 14, 12-inset(kind), colour(kind)) })
+	c.legend(t.Kinds, func(kind int, x, y float64) {
+		if t.thin(kind) {
+			c.box(x+10, y-1.5, 14, 3, colour(kind))
+		} else {
+			c.box(x+10, y-6+inset(kind), 14, 12-inset(kind), colour(kind))
+		}
+	})
 	names := make([]string, len(t.Rows))
 	for i, r := range t.Rows {
 		names[i] = r.Name
@@ -62,6 +68,13 @@ func (t Timeline) Write(to io.Writer) error {
 		}
 	}
 	return c.finish(to, t.Note)
+}
+
+// thin reports whether some interval of that kind is drawn as a line.
+func (t Timeline) thin(kind int) bool {
+	return slices.ContainsFunc(t.Rows, func(r Row) bool {
+		return slices.ContainsFunc(r.Intervals, func(in Interval) bool { return in.Kind == kind && in.Thin })
+	})
 }
 
 // inset lowers the top of some kinds, so that those which share a row differ in more than colour.

@@ -61,7 +61,7 @@ func (e *Experiment) aboutEffects(found *results.Effects) (list findings.Stateme
 	return list
 }
 
-func (w *workload) sets() []models.Task {
+func (w *training) sets() []models.Task {
 	if w.given == nil {
 		return nil
 	}

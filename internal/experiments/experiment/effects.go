@@ -23,7 +23,7 @@ import (
 type pacing struct {
 	// effects is nil if every job runs for its recorded time.
 	effects  *effects.Settings
-	work     workload
+	work     training
 	balancer policies.BalancerEntry
 }
 
@@ -34,7 +34,7 @@ func (e *Experiment) prepareEffects() (err error) {
 		Cluster: e.Cluster, Checkpoint: time.Hour, RestartCost: e.Policy.RestartCost, Failures: effects.DefaultFailures(),
 		Job: perf.Job{Launch: perf.SlurmSingularity}, Profiles: e.profilePacer, IsProfile: profile.Known, First: e.first, From: max(e.first, e.since, e.warm),
 	}
-	for _, step := range []func(*effects.Settings) error{e.readWorkload, e.readEffects, e.readBalancer} {
+	for _, step := range []func(*effects.Settings) error{e.readTraining, e.readEffects, e.readBalancer} {
 		if err := step(s); err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"dryrack.example/dryrack/internal/experiments/balance"
+	"dryrack.example/dryrack/internal/experiments/batch"
 	"dryrack.example/dryrack/internal/experiments/chart"
 	"dryrack.example/dryrack/internal/experiments/findings"
 	"dryrack.example/dryrack/internal/quantity"
@@ -150,6 +151,14 @@ func balancersOverview(pages []*page) []*page {
 	}
 	names := each(runs, func(p *page) string { return p.Name })
 	p := &page{Name: "Balancers", Kind: "Overview", Title: quantity.Plural(len(runs), "balancer run") + " side by side"}
+	var notes []string
+	for _, one := range runs {
+		batch.AddOnce(&notes, one.balancer.Notes...)
+	}
+	p.list("What this rests on", notes)
+	if slices.ContainsFunc(runs, func(other *page) bool { return !sameWork(other.balancer, runs[0].balancer) }) {
+		p.Warnings = []string{"These runs did not have the same tasks, GPUs and seed, so their differences are not the balancers' alone."}
+	}
 	p.add("Time and traffic", "", draw(
 		bars("Makespan", "", metricOf("makespan_s"), names,
 			chart.BarSeries{Name: "simulated", Values: each(runs, func(p *page) float64 { return p.balancer.Makespan })},
@@ -162,4 +171,11 @@ func balancersOverview(pages []*page) []*page {
 			return []string{p.Name, p.Title, brief(r.Makespan), signed(r.Makespan/r.LowerBound - 1), brief(r.MeanCompletion)}
 		})})
 	return []*page{p}
+}
+
+// sameWork goes by the tasks' bounds, which depend on their work and on the hardware, and on no balancer.
+func sameWork(a, b *balance.Result) bool {
+	return a.Seed == b.Seed && slices.EqualFunc(a.Tasks, b.Tasks, func(x, y balance.Task) bool {
+		return x.Input == y.Input && x.Arrival == y.Arrival && x.LowerBound == y.LowerBound
+	})
 }

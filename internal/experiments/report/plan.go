@@ -77,7 +77,7 @@ func (x *plan) targetName(i int) string {
 func (x *plan) tiles() []tile {
 	chosen := x.Trials[x.Chosen]
 	var tiles []tile
-	if x.Question != findings.PlanSettings {
+	if x.Question == findings.PlanNodes || x.Question == findings.PlanHardware {
 		tiles = append(tiles, tile{"Nodes", quantity.Commas(chosen.Nodes), quantity.Commas(x.NodesToday) + " today"})
 	}
 	if x.Question == findings.PlanLoad || chosen.Load != 1 {
@@ -164,6 +164,9 @@ func (x *plan) chart(target int) drawing {
 
 func (x *plan) trials() table {
 	all := table{Head: []string{"Trial", "Meets the targets"}, Labels: 2}
+	if x.Seeds > 1 {
+		all.Caption = fmt.Sprintf("The figures of the targets are the worst of %d seeds", x.Seeds)
+	}
 	for i := range x.Targets {
 		all.Head = append(all.Head, x.targetName(i))
 	}

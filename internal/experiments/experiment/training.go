@@ -20,9 +20,9 @@ import (
 	"dryrack.example/dryrack/sim"
 )
 
-// workload is what the jobs say of their work.
-type workload struct {
-	// models lists those of package perf that jobs name or are given.
+// training is what the jobs say of their work.
+type training struct {
+	// models lists those of the catalog that jobs name or are given.
 	models          []string
 	profiled, tasks bool
 	// elastic says that some job can be resized, and unmodelledElastic that one of those has no model.
@@ -31,10 +31,10 @@ type workload struct {
 	given                      *effects.Tasks
 }
 
-func (w *workload) modelled() bool { return len(w.models) > 0 || w.profiled || w.tasks }
+func (w *training) modelled() bool { return len(w.models) > 0 || w.profiled || w.tasks }
 
-// readWorkload finds the models and tasks that jobs name, and has others given to those that name none.
-func (e *Experiment) readWorkload(s *effects.Settings) (err error) {
+// readTraining finds the models and tasks that jobs name, and has others given to those that name none.
+func (e *Experiment) readTraining(s *effects.Settings) (err error) {
 	x, w, seed := &e.Scenario.Effects, &e.work, e.Scenario.Seed
 	if s.Catalog, err = e.loadCatalog(); err != nil {
 		return e.Scenario.Located("model_file", x.ModelFile, err)
