@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// tree returns the top folder of a path. The workings in internal/models and internal/experiments count as those trees' own.
+// tree returns the top folder of a path. The workings in internal/models, internal/traces and internal/experiments count as those trees' own.
 func tree(path string) string {
-	for _, name := range []string{"models", "experiments"} {
+	for _, name := range []string{"models", "traces", "experiments"} {
 		if strings.HasPrefix(path, "internal/"+name+"/") {
 			return name
 		}

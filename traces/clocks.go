@@ -24,24 +24,6 @@ type clockWatch struct {
 	counts map[models.Time]int
 }
 
-// mayChange reports whether t is in the early hours of a Sunday on which North America, Europe, Australia or New Zealand changes its clocks.
-func mayChange(t models.Time) bool {
-	const firstSunday = 3 // of 1970, in days
-	if hours := t / hour; hours/24%7 != firstSunday || hours%24 > 4 {
-		return false
-	}
-	_, month, day := time.Unix(0, int64(t)).UTC().Date()
-	switch month {
-	case time.March:
-		return day >= 8 && day <= 14 || day >= 25
-	case time.September:
-		return day >= 24
-	case time.October:
-		return day <= 7 || day >= 25
-	}
-	return day <= 7 && (month == time.April || month == time.November)
-}
-
 // see takes each job in the file's order, with its wait, which may be negative.
 func (w *clockWatch) see(submit models.Time, wait time.Duration) {
 	if w.seen.Local == 0 {
@@ -51,7 +33,7 @@ func (w *clockWatch) see(submit models.Time, wait time.Duration) {
 	if w.jobs, w.last = w.jobs+1, submit; back > models.Time(time.Minute) {
 		w.backSteps++
 	}
-	if !mayChange(submit) {
+	if !dates.MayChange(int64(submit)) {
 		return
 	}
 	if w.counts == nil {

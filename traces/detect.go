@@ -111,6 +111,8 @@ func readTable(name string, head []byte, r *format.Reading) error {
 	}
 	if name == "sacct" || name == "" && sacct.Matches(head) {
 		return sacct.Read(r)
+	} else if name == "" && swf.Resembles(head) {
+		return swf.Read(r)
 	}
 	return readNearest(formats, head, r)
 }

@@ -21,7 +21,7 @@ type Options struct {
 	Map string `json:"map,omitempty"`
 	// Timezone, such as "Europe/Stockholm", is that of dates without one. Empty is UTC.
 	Timezone string `json:"timezone,omitempty"`
-	// DateOrder is "dmy" or "mdy".
+	// DateOrder is "dmy", "mdy" or, for a year of two digits, "ymd".
 	DateOrder string `json:"date_order,omitempty"`
 	// Decimal is "point" or "comma".
 	Decimal string `json:"decimal,omitempty"`
@@ -81,7 +81,8 @@ func (o Options) apply(r *format.Reading) (p plan, err error) {
 	}
 	p.format = familyOf(o.Format)
 	choose("format", p.format, Formats()...)
-	r.Style.Dates.Order = [...]dates.Order{dates.Unknown, dates.DayFirst, dates.MonthFirst}[choose("date order", o.DateOrder, "dmy", "mdy")]
+	choose("date order", o.DateOrder, "dmy", "mdy", "ymd")
+	r.Style.Dates.Order = dates.OrderNamed(o.DateOrder)
 	r.Style.Decimal = [...]byte{0, '.', ','}[choose("decimal mark", o.Decimal, "point", "comma")]
 	if r.Style.TimeUnit = quantity.TimeUnit(strings.ToLower(o.TimeUnit)); r.Style.TimeUnit == 0 {
 		choose("time unit", o.TimeUnit, "ns", "us", "ms", "s", "min", "h", "d")

@@ -104,8 +104,10 @@ func (t *Trace) Span() (first, last models.Time) { return t.first, t.last }
 // Close releases the trace.
 func (t *Trace) Close() { t.spool.Close() }
 
-// WriteGenerated writes jobs from package synth as a native trace, marked as generated.
-func WriteGenerated(to io.Writer, jobs sim.Source) error { return native.WriteGenerated(to, jobs) }
+// WriteGenerated writes jobs from package synth as a native trace, marked as generated. Each call of jobs must start again.
+func WriteGenerated(to io.Writer, jobs func() sim.Source) error {
+	return native.WriteGenerated(to, jobs)
+}
 
 // IsGenerated reports whether WriteGenerated wrote the file at path.
 func IsGenerated(path string) bool { return native.IsGenerated(headOf(path)) }

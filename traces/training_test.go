@@ -44,7 +44,7 @@ func TestNativeTraining(t *testing.T) {
 func TestGeneratedJobsHaveOnlyTheColumnsThatTheyNeed(t *testing.T) {
 	write := func(trace *traces.Trace) string {
 		var out strings.Builder
-		require.NoError(t, traces.WriteGenerated(&out, trace.Jobs()))
+		require.NoError(t, traces.WriteGenerated(&out, trace.Jobs))
 		return out.String()
 	}
 	assert.Equal(t, "job_id,user,submit,duration,gpus,cpus,time_limit,generator\n1,,0,5,1,0,0,dryrack\n", write(load(t, save(t, "submit,duration,gpus\n0,5,1\n"))))

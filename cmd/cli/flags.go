@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"dryrack.example/dryrack/internal/experiments/experiment"
+	"dryrack.example/dryrack/internal/traces/limits"
 	"dryrack.example/dryrack/traces"
-	"dryrack.example/dryrack/traces/limits"
 )
 
 // The flags below write straight into a scenario, so that parsing them again over one from a file overrides it.
@@ -17,7 +17,7 @@ func addTraceFlags(flags *pflag.FlagSet, o *traces.Options) {
 	flags.StringVar(&o.Format, "format", o.Format, "the trace's `FORMAT`: "+strings.Join(traces.Formats(), ", ")+" (default: detected)")
 	flags.Var(&commaList{to: &o.Map}, "map", "read any table by `PAIRS` like submit=queued,duration_min=runtime,gpus=ngpu")
 	flags.StringVar(&o.Timezone, "timezone", o.Timezone, "the `ZONE` of dates without one, such as Europe/Stockholm (default: UTC)")
-	flags.StringVar(&o.DateOrder, "date-order", o.DateOrder, "the `ORDER` in dates like 03/04/2024: dmy or mdy")
+	flags.StringVar(&o.DateOrder, "date-order", o.DateOrder, "the `ORDER` in dates like 03/04/2024: dmy, mdy or ymd")
 	flags.StringVar(&o.Decimal, "decimal", o.Decimal, "the decimal `MARK` in numbers like 1.234: point or comma")
 	flags.StringVar(&o.SWFSize, "swf-size", o.SWFSize, "which `FIELD` sizes an SWF job: allocated (default) or requested")
 	flags.StringVar(&o.TimeUnit, "time-unit", o.TimeUnit, "the `UNIT` of the trace's bare times, such as ms or min (default: s, or as announced)")

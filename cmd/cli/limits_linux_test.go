@@ -51,6 +51,7 @@ func TestInputPastALimitIsRefusedQuickly(t *testing.T) {
 	z := func(head, unit string) string {
 		return bomb(func(text []byte) []byte { return encoder.EncodeAll(text, nil) }, head, unit)
 	}
+	long := func(head, unit string) string { return head + strings.Repeat(unit, (17<<20)/len(unit)) }
 	laughs := "a0: &a0 [x,x,x,x,x,x,x,x,x,x]\n"
 	for i := range 12 {
 		laughs += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 10))
@@ -63,11 +64,13 @@ func TestInputPastALimitIsRefusedQuickly(t *testing.T) {
 	)
 	comment := "#" + strings.Repeat(" ", 99_999) + "\n"
 	for _, c := range []struct{ args, file, want string }{
-		{trace, z(native+"0,1,1\n", "9"), "x:3: the row here or soon after is over 4 MiB"},
-		{trace, z(native+`0,1,"`, "1,1,1\n"), "a quote that is never closed"},
-		{trace, z(swf, "1 "), "x:2: the line is over 4 MiB"},
-		{trace, z(sacct, "1|"), "x:2: the line is over 4 MiB"},
+		{trace, long(native+"0,1,1\n", "9"), "x:3: the row here or soon after is over 4 MiB"},
+		{trace, long(native+`0,1,"`, "1,1,1\n"), "a quote that is never closed"},
+		{trace, long(swf, "1 "), "x:2: the line is over 4 MiB"},
+		{trace, long(sacct, "1|"), "x:2: the line is over 4 MiB"},
 		{trace, z(swf, comment), "expands to over 500 times"},
+		{trace, z(native, "0,1,1\n"), "expands to over 500 times"},
+		{trace, bomb(gzipped, native, "0,1,1\n"), "expands to over 500 times"},
 		{trace, bomb(gzipped, swf, comment), "expands to over 500 times"},
 		{trace, `{"nb_res": 1, "jobs": [` + strings.Repeat("[", 20_000), "nested over 10,000 deep"},
 		{trace, native + "9e9,9e9,1\n", "292 years"},
@@ -79,7 +82,7 @@ func TestInputPastALimitIsRefusedQuickly(t *testing.T) {
 		{trace, sacct + "1_[1-2000000000]" + at + "|None|None|PENDING|1|\n", "does not list tasks from 0 to"},
 		{trace, sacct + "1_[1-3000000]" + at + "|None|None|PENDING|1|\n", "over 2,000,000 tasks"},
 
-		{cluster, z("name: ", "x"), "is over 16 MiB"},
+		{cluster, long("name: ", "x"), "is over 16 MiB"},
 		{cluster, "nodes: [" + strings.Repeat("1,", 2<<20), "over 2 million values"},
 		{cluster, laughs, "over 2 million values"},
 		{"run x", laughs, "over 2 million values"},
@@ -95,13 +98,13 @@ func TestInputPastALimitIsRefusedQuickly(t *testing.T) {
 		{cluster, "NodeName=n\n" + numbered("PartitionName=p%d\n", 10_001), "x:10002: there are over 10,000 partitions"},
 		{cluster, "NodeName=n\n" + numbered("Key%d=1\n", 100_000), "over 2,000 different settings"},
 		{cluster, "NodeName=n" + numbered(" Key%d=1", 100_000), "x:1: the line has over 2,000 keys"},
-		{few + "--events x", z("", "\n"), "x has over 5,000,000 lines"},
-		{few + "--reservations x", z("", "a"), "x:1: the line is over 4 MiB"},
+		{few + "--events x", long("", "\n"), "x has over 5,000,000 lines"},
+		{few + "--reservations x", long("", "a"), "x:1: the line is over 4 MiB"},
 		{"run x", "generate: {jobs: 5}\noutages:\n" + numbered("- {nodes: n01, from: %d, for: 1m, repeat: hourly}\n", 9000), "over a million reservations or outages"},
-		{few + "--quotas x", z("", "a"), "x:1: the line is over 4 MiB"},
+		{few + "--quotas x", long("", "a"), "x:1: the line is over 4 MiB"},
 		{few + "--quotas x", numbered("a%d=0\n", 100_000), "x:10001: there are over 10,000 quotas"},
-		{"predict --fit x --points x", z("gpu,model,batch_per_gpu,gpus,nodes,images_per_s\n", "k,m,1,1,1,1\n"), "x:100002: there are over 100,000 runs"},
-		{"calibrate --from x", z("", "\n"), "x has over 5,000,000 lines"},
+		{"predict --fit x --points x", long("gpu,model,batch_per_gpu,gpus,nodes,images_per_s\n", "k,m,1,1,1,1\n"), "x:100002: there are over 100,000 runs"},
+		{"calibrate --from x", long("", "\n"), "x has over 5,000,000 lines"},
 
 		{"run --jobs 99999999999", "", "from 1 to 1,000,000,000"},
 		{"run --days 1e9", "", "at most 36500"},

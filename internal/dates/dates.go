@@ -4,10 +4,10 @@ package dates
 
 import (
 	"errors"
-	"regexp"
+	"fmt"
+	"math"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 	_ "time/tzdata" // --timezone must work on machines without a zone database
 )
@@ -15,57 +15,110 @@ import (
 // Order says how to read a date such as 03/04/2024.
 type Order uint8
 
-// The orders.
+// The orders. YearFirst is needed only where the year has two digits.
 const (
 	Unknown Order = iota
 	DayFirst
 	MonthFirst
+	YearFirst
 )
+
+// OrderNamed returns the order that is called dmy, mdy or ymd in any case, or Unknown.
+func OrderNamed(name string) Order {
+	return map[string]Order{"dmy": DayFirst, "mdy": MonthFirst, "ymd": YearFirst}[strings.ToLower(name)]
+}
 
 // The ways in which a date can be wrong.
 var (
 	ErrNotDate   = errors.New("is not a date: write it like 2024-03-04 09:30:00")
 	ErrAmbiguous = errors.New("could be day/month or month/day: pass --date-order dmy or --date-order mdy")
+	errYearFirst = errors.New("could have its year first or last: pass --date-order ymd, dmy or mdy")
 	errRange     = errors.New("is not between 1970 and 2261")
 	errNoSuch    = errors.New("names a day or time that does not exist: check the order of day and month")
-	errZoneName  = errors.New("has a zone abbreviation, which is ambiguous: write an offset such as +01:00, or remove it and pass --timezone")
+	errZoneName  = errors.New("has a zone abbreviation, which is ambiguous: pass --timezone, such as Europe/Berlin for CET")
 )
 
-// Parser reads dates. Those without a zone are in Zone, or in UTC if that is nil.
+// Parser reads the dates of one file. Those without a zone are in Zone, or in UTC if that is nil.
 type Parser struct {
 	Zone  *time.Location
 	Order Order
 	// Seen, if set, is told what the dates were like.
 	Seen *Seen
+
+	// learnt says that Order comes from the dates. short is the latest with a year of two digits, and varied says that their first numbers differ.
+	learnt, varied bool
+	short          [3]int
+	// twice has both readings of the latest date, if the zone's clocks repeat it.
+	twice [2]int64
 }
 
 // Seen counts the dates without a zone, and those of them that the clocks of the Parser's zone jumped over.
 type Seen struct{ Local, Impossible int }
 
-type fields struct {
-	year, month, day, hour, minute, second, nanosecond int
-	zone                                               *time.Location
-}
-
-// Parse returns s as Unix nanoseconds.
+// Parse returns s as Unix nanoseconds. Of a local time that occurs twice, it returns the first.
 func (p *Parser) Parse(s string) (int64, error) {
 	f, ok := plainISO(s)
-	if !ok {
-		var err error
-		if f, err = anyForm(s, p.Order); err != nil {
-			return 0, err
+	if ok {
+		return p.place(&f)
+	}
+	f, err := anyForm(s, p.Order)
+	if errors.Is(err, ErrAmbiguous) && p.Learn(s) {
+		f, err = anyForm(s, p.Order)
+	}
+	if err != nil {
+		return 0, err
+	} else if p.yearMayBeFirst(f.short) {
+		return 0, errYearFirst
+	}
+	return p.place(&f)
+}
+
+// Learn takes the order that s proves, as 25/12/2024 does, and reports whether the order is now known.
+func (p *Parser) Learn(s string) bool {
+	if p.Order != Unknown {
+		return true
+	}
+	// A file may be searched through, so the usual date that proves nothing is spared the patterns.
+	if before, after, ok := strings.Cut(s, "/"); ok && len(before) <= 2 {
+		middle, _, _ := strings.Cut(after, "/")
+		if number(before) <= 12 && number(middle) <= 12 {
+			return false
 		}
 	}
-	local := f.zone == nil
+	f, err := anyForm(s, DayFirst)
+	g, _ := anyForm(s, MonthFirst)
+	switch {
+	case err != nil || f.day == g.day:
+		return false
+	case f.day > 12:
+		p.Order, p.learnt = DayFirst, true
+	case g.day > 12:
+		p.Order, p.learnt = MonthFirst, true
+	}
+	return p.learnt
+}
+
+// yearMayBeFirst spots 24/03/05 after 24/03/04, which would pass for the same day a year later.
+func (p *Parser) yearMayBeFirst(short [3]int) bool {
+	last := p.short
+	if short[0] == 0 || p.Order != Unknown && !p.learnt {
+		return false
+	}
+	p.short, p.varied = short, p.varied || last[0] != 0 && last[0] != short[0]
+	return !p.varied && last[0] != 0 && last[1] == short[1] && last[2] != short[2]
+}
+
+func (p *Parser) place(f *fields) (int64, error) {
+	local, zone := f.zone == nil, f.zone
 	if local {
-		if f.zone = p.Zone; f.zone == nil {
-			f.zone = time.UTC
+		if zone = p.Zone; zone == nil {
+			zone = time.UTC
 		}
 	}
 	if f.month < 1 || f.month > 12 || f.day < 1 || f.day > daysIn(f.year, f.month) || f.hour > 23 || f.minute > 59 || f.second > 60 {
 		return 0, errNoSuch
 	}
-	t := time.Date(f.year, time.Month(f.month), f.day, f.hour, f.minute, f.second, f.nanosecond, f.zone)
+	t := time.Date(f.year, time.Month(f.month), f.day, f.hour, f.minute, f.second, f.nanosecond, zone)
 	if t.Unix() < 0 || f.year > 2261 {
 		return 0, errRange
 	}
@@ -74,36 +127,95 @@ func (p *Parser) Parse(s string) (int64, error) {
 			p.Seen.Impossible++
 		}
 	}
-	if local && p.Zone != nil {
-		if first := t.Add(-time.Hour); first.Hour() == t.Hour() { // time.Date may give either of a repeated hour
-			t = first
-		}
+	if p.twice = [2]int64{}; local && p.Zone != nil {
+		return p.inZone(t, f.abbreviation)
+	} else if local && f.abbreviation != "" {
+		return 0, errZoneName
 	}
 	return t.UnixNano(), nil
 }
 
-// NotBefore returns t, or if that is before earlier and in an hour that the zone's clocks repeat, the second such moment.
-func (p *Parser) NotBefore(t, earlier int64) int64 {
-	if second := t + int64(time.Hour); t < earlier && second >= earlier && p.Zone != nil &&
-		time.Unix(0, t).In(p.Zone).Hour() == time.Unix(0, second).In(p.Zone).Hour() {
-		return second
+// inZone deals with a repeated hour, of which time.Date may give either.
+func (p *Parser) inZone(t time.Time, abbreviation string) (int64, error) {
+	first, second := t, t
+	if before := t.Add(-time.Hour); before.Hour() == t.Hour() {
+		first = before
+	} else if after := t.Add(time.Hour); after.Hour() == t.Hour() {
+		second = after
+	}
+	if abbreviation == "" {
+		p.twice = [2]int64{first.UnixNano(), second.UnixNano()}
+		return first.UnixNano(), nil
+	}
+	for _, t := range []time.Time{first, second} {
+		if name, _ := t.Zone(); strings.EqualFold(name, abbreviation) {
+			return t.UnixNano(), nil
+		}
+	}
+	return 0, fmt.Errorf("names a zone that %s was not in then: pass the log's own --timezone", p.Zone)
+}
+
+// Second returns the later reading of t, the date that was read last, or t if it has only one.
+func (p *Parser) Second(t int64) int64 {
+	if t == p.twice[0] {
+		return p.twice[1]
 	}
 	return t
 }
 
-// OrderOf returns the order that s proves, as 25/12/2024 does.
-func OrderOf(s string) Order {
-	f, err := anyForm(s, DayFirst)
-	g, _ := anyForm(s, MonthFirst)
-	switch {
-	case err != nil || f.day == g.day:
-		return Unknown
-	case f.day > 12:
-		return DayFirst
-	case g.day > 12:
-		return MonthFirst
+// NotBefore returns t, the date that was read last, or its later reading if only that is not before earlier.
+func (p *Parser) NotBefore(t, earlier int64) int64 {
+	if t < earlier && p.Second(t) >= earlier {
+		return p.Second(t)
 	}
-	return Unknown
+	return t
+}
+
+// InOrder is NotBefore for the dates of a column, for as long as those have only risen. latest is the last of them, or then -1.
+func (p *Parser) InOrder(t int64, latest *int64) int64 {
+	if *latest >= 0 {
+		if t = p.NotBefore(t, *latest); t < *latest {
+			*latest = -1
+		} else {
+			*latest = t
+		}
+	}
+	return t
+}
+
+// DayNumber returns the seconds from 1970 for a number by which a spreadsheet stands for a time from 1990 to 2049.
+func DayNumber(s string) (seconds float64, ok bool) {
+	const from, to, unixDay = 32874, 54789, 25569
+	days, err := strconv.ParseFloat(strings.Replace(s, ",", ".", 1), 64)
+	return (days - unixDay) * 86400, err == nil && days >= from && days < to
+}
+
+// ParseDayNumber is Parse for what DayNumber accepts.
+func (p *Parser) ParseDayNumber(s string) (int64, error) {
+	seconds, ok := DayNumber(s)
+	if !ok {
+		return 0, ErrNotDate
+	}
+	return p.Parse(time.Unix(int64(math.Round(seconds)), 0).UTC().Format(time.DateTime))
+}
+
+// MayChange reports whether t, a local time that was read as UTC, is in the early hours of a
+// Sunday on which North America, Europe, Australia or New Zealand changes its clocks.
+func MayChange(t int64) bool {
+	const firstSunday = 3 // of 1970, in days
+	if hours := t / int64(time.Hour); hours/24%7 != firstSunday || hours%24 > 4 {
+		return false
+	}
+	_, month, day := time.Unix(0, t).UTC().Date()
+	switch month {
+	case time.March:
+		return day >= 8 && day <= 14 || day >= 25
+	case time.September:
+		return day >= 24
+	case time.October:
+		return day <= 7 || day >= 25
+	}
+	return day <= 7 && (month == time.April || month == time.November)
 }
 
 func daysIn(year, month int) int {
@@ -111,136 +223,4 @@ func daysIn(year, month int) int {
 		return time.Date(year, time.March, 0, 0, 0, 0, 0, time.UTC).Day()
 	}
 	return 30 + (month+month/8)%2
-}
-
-// plainISO reads "2024-03-04 09:30:00", the form of nearly every row, without a pattern match.
-func plainISO(s string) (f fields, ok bool) {
-	if len(s) != len("2024-03-04 09:30:00") || s[4] != '-' || s[7] != '-' || s[10] != ' ' && s[10] != 'T' || s[13] != ':' || s[16] != ':' {
-		return f, false
-	}
-	ok = true
-	two := func(i int) int {
-		ok = ok && s[i]-'0' <= 9 && s[i+1]-'0' <= 9
-		return int(s[i]-'0')*10 + int(s[i+1]-'0')
-	}
-	f = fields{year: two(0)*100 + two(2), month: two(5), day: two(8), hour: two(11), minute: two(14), second: two(17)}
-	return f, ok
-}
-
-var patterns = sync.OnceValue(func() (p struct{ clock, numeric, words *regexp.Regexp }) {
-	p.clock = regexp.MustCompile(`(?:^|,? +|t|_)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? *([ap]\.?m\.?)? *(?:utc|gmt)? *(z|[+-]\d\d(?::?\d\d)?|[a-z]{3,4}\b)?`)
-	p.numeric = regexp.MustCompile(`^(\d{1,4})([-/.]) ?(\d{1,2})[-/.] ?(\d{1,4})\.?$`)
-	p.words = regexp.MustCompile(`[a-z]+|\d+(?:st|nd|rd|th)?`)
-	return p
-})
-
-func anyForm(s string, order Order) (f fields, err error) {
-	s = strings.ToLower(strings.Join(strings.Fields(s), " "))
-	if m := patterns().clock.FindStringSubmatch(s); m != nil {
-		if err := f.setClock(m); err != nil {
-			return f, err
-		}
-		s = strings.TrimSpace(strings.Replace(s, m[0], " ", 1))
-	}
-	if m := patterns().numeric.FindStringSubmatch(s); m != nil {
-		err = f.setNumericDay(m, order)
-	} else {
-		err = f.setWordedDay(s)
-	}
-	return f, err
-}
-
-func number(digits string) int {
-	n, _ := strconv.Atoi(digits) // the patterns let only digits, or nothing, through
-	return n
-}
-
-func (f *fields) setClock(m []string) error {
-	f.hour, f.minute, f.second, f.nanosecond = number(m[1]), number(m[2]), number(m[3]), number((m[4] + "000000000")[:9])
-	if half := m[5]; half != "" {
-		if f.hour > 12 {
-			return errNoSuch
-		}
-		if f.hour %= 12; half[0] == 'p' {
-			f.hour += 12
-		}
-	}
-	switch zone := strings.ReplaceAll(m[6], ":", ""); {
-	case zone == "z" || zone == "" && (strings.Contains(m[0], "utc") || strings.Contains(m[0], "gmt")):
-		f.zone = time.UTC
-	case zone == "":
-	case zone[0] == '+' || zone[0] == '-':
-		offset := number(zone[1:3])*3600 + number(zone[3:])*60
-		if zone[0] == '-' {
-			offset = -offset
-		}
-		f.zone = time.FixedZone("", offset)
-	default:
-		return errZoneName
-	}
-	return nil
-}
-
-func (f *fields) setNumericDay(m []string, order Order) error {
-	first, second, third := number(m[1]), number(m[3]), number(m[4])
-	if len(m[1]) == 4 {
-		f.year, f.month, f.day = first, second, third
-		return nil
-	}
-	if len(m[1]) == 3 || len(m[4])%2 != 0 {
-		return ErrNotDate
-	}
-	if order == Unknown && m[2] == "." { // nobody writes the month first with dots
-		order = DayFirst
-	}
-	if order == Unknown && first != second {
-		return ErrAmbiguous
-	}
-	f.year, f.month, f.day = fullYear(third), second, first
-	if order == MonthFirst {
-		f.month, f.day = first, second
-	}
-	return nil
-}
-
-// setWordedDay reads "4 Mar 2024", "Monday, March 4th, 2024" and "04-Mar-24".
-func (f *fields) setWordedDay(s string) error {
-	var numbers []int
-	for _, word := range patterns().words.FindAllString(s, -1) {
-		if word[0] <= '9' {
-			numbers = append(numbers, number(strings.TrimRight(word, "stndrh")))
-		} else if month := nameIndex(word, "january february march april may june july august september october november december"); month > 0 {
-			f.month = month
-		} else if word != "at" && nameIndex(word, "monday tuesday wednesday thursday friday saturday sunday") == 0 {
-			return ErrNotDate
-		}
-	}
-	if f.month == 0 || len(numbers) != 2 {
-		return ErrNotDate
-	}
-	if numbers[0] > 31 {
-		numbers[0], numbers[1] = numbers[1], numbers[0]
-	}
-	f.day, f.year = numbers[0], fullYear(numbers[1])
-	return nil
-}
-
-// nameIndex returns the place, from 1, of the name that word abbreviates, or 0.
-func nameIndex(word, names string) int {
-	for i, name := range strings.Fields(names) {
-		if len(word) >= 3 && strings.HasPrefix(name, word) {
-			return i + 1
-		}
-	}
-	return 0
-}
-
-func fullYear(year int) int {
-	switch {
-	case year < 70:
-		return year + 2000
-	case year < 100:
-		return year + 1900
-	}
-	return year
 }

@@ -15,8 +15,7 @@ func FuzzParse(f *testing.F) {
 	zone, err := time.LoadLocation("Europe/Stockholm")
 	require.NoError(f, err)
 	f.Fuzz(func(t *testing.T, s string, order uint8) {
-		p := Parser{Zone: zone, Order: Order(order % 3)}
-		OrderOf(s)
+		p := Parser{Zone: zone, Order: Order(order % 4)}
 		n, err := p.Parse(s)
 		if err != nil {
 			return

@@ -12,9 +12,25 @@ import (
 )
 
 // Begins reports whether head could begin such a file.
-func Begins(head []byte) bool {
-	head = bytes.TrimSpace(head)
-	return bytes.HasPrefix(head, []byte("[")) || bytes.HasPrefix(head, []byte("{"))
+func Begins(head []byte) bool { return Opening(head) != 0 }
+
+// Opening returns the [ or { with which head begins below any prompts and comments, or 0.
+func Opening(head []byte) byte {
+	if head = bytes.TrimSpace(head[preamble(head):]); len(head) > 0 && (head[0] == '[' || head[0] == '{') {
+		return head[0]
+	}
+	return 0
+}
+
+// preamble returns the length of the lines at the start of text that are empty, prompts or comments.
+func preamble(text []byte) (n int) {
+	for line := range bytes.Lines(text) {
+		if filled := bytes.TrimSpace(line); len(filled) > 0 && filled[0] != '#' && !bytes.HasPrefix(filled, []byte("//")) && !textfile.IsPrompt(string(filled)) {
+			break
+		}
+		n += len(line)
+	}
+	return n
 }
 
 // Each decodes each object of f into a new T and calls use with the line on which it begins.
@@ -24,15 +40,17 @@ func Each[T any](f *textfile.File, use func(value *T, line int) error) error {
 		return err
 	}
 	s := newStream(f)
-	if bytes.HasPrefix(bytes.TrimSpace(head), []byte("[")) {
+	if Opening(head) == '[' {
 		err = list(s, use)
 	} else {
-		err = values(s, use)
+		err = values(s, true, use)
 	}
 	if err != nil {
 		return err
 	}
-	if _, err := s.Token(); err == nil {
+	if s.ended() {
+		return nil
+	} else if _, err := s.Token(); err == nil {
 		return f.Errorf(s.line(), "more follows the end of the list: join the lists into one")
 	} else if !errors.Is(err, io.EOF) {
 		return s.broken(err)
@@ -44,7 +62,7 @@ func Each[T any](f *textfile.File, use func(value *T, line int) error) error {
 // It passes their other members to other.
 func Under[T any](f *textfile.File, key string, use func(value *T, line int) error, other func(key string, value []byte)) error {
 	s := newStream(f)
-	for {
+	for !s.ended() {
 		if token, err := s.Token(); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
@@ -71,6 +89,7 @@ func Under[T any](f *textfile.File, key string, use func(value *T, line int) err
 			return s.broken(err)
 		}
 	}
+	return nil
 }
 
 type stream struct {
@@ -81,9 +100,21 @@ type stream struct {
 }
 
 func newStream(f *textfile.File) stream {
+	head, _ := f.Head() // the decoder will meet any error
+	head = head[:preamble(head)]
 	input := textfile.Bound(f, largestValue)
-	lines := &lineCounter{from: input, line: 1}
+	lines := &lineCounter{from: input, line: 1 + bytes.Count(head, []byte("\n"))}
+	_, _ = f.Discard(len(head)) // it is in the buffer
 	return stream{json.NewDecoder(lines), f, lines, input}
+}
+
+// ended reports whether only prompts or comments follow the last value.
+func (s stream) ended() bool {
+	const most = 4096
+	rest, _ := io.ReadAll(io.LimitReader(s.Buffered(), most))
+	unread, err := s.file.Peek(most)
+	rest = append(rest, unread...)
+	return errors.Is(err, io.EOF) && len(rest) < most && preamble(rest) == len(rest)
 }
 
 // largestValue bounds a record, or another member of the object that holds the list. A file may be one long line.
@@ -119,17 +150,20 @@ func list[T any](s stream, use func(value *T, line int) error) error {
 	} else if token != json.Delim('[') {
 		return s.file.Errorf(s.line(), "a list belongs here: export the file again")
 	}
-	if err := values(s, use); err != nil {
+	if err := values(s, false, use); err != nil {
 		return err
 	}
 	_, err := s.Token()
 	return s.broken(err)
 }
 
-func values[T any](s stream, use func(value *T, line int) error) error {
+// values reads those of a list or, if lines is set, of the file.
+func values[T any](s stream, lines bool, use func(value *T, line int) error) error {
 	for s.More() {
 		var raw json.RawMessage
-		if err := s.Decode(&raw); err != nil {
+		if err := s.Decode(&raw); err != nil && lines && s.ended() {
+			break
+		} else if err != nil {
 			return s.broken(err)
 		}
 		line, value := s.lines.at(s.InputOffset()-int64(len(raw))), new(T)

@@ -13,7 +13,8 @@ const Day = 24 * time.Hour
 
 var (
 	errNotDuration = errors.New("is not a duration: write seconds, or a form like 90m, 1h30m, 01:30:00 or 2-12:00:00")
-	errTwoFields   = errors.New("could be hours:minutes or minutes:seconds: write all of HH:MM:SS")
+	// ErrTwoFields is the error for 1:30.
+	ErrTwoFields = errors.New("could be hours:minutes or minutes:seconds: write all of HH:MM:SS")
 )
 
 // TimeUnit returns the length of a unit such as "min" or "hours", or 0.
@@ -79,8 +80,13 @@ func sumOfTerms(s string) (time.Duration, error) {
 		number, rest := cutNumber(s)
 		if strings.HasPrefix(rest, ":") {
 			fields := strings.Split(s, ":")
+			if days, hours, ok := strings.Cut(fields[0], "."); ok && len(fields) == 3 { // PowerShell's 1.02:00:00
+				fields[0] = days + "d" + hours
+			} else if len(fields) == 4 {
+				fields = []string{fields[0] + "d" + fields[1], fields[2], fields[3]}
+			}
 			if len(fields) == 2 {
-				return 0, errTwoFields
+				return 0, ErrTwoFields
 			} else if len(fields) != 3 {
 				return 0, errNotDuration
 			}
@@ -97,7 +103,7 @@ func sumOfTerms(s string) (time.Duration, error) {
 			return 0, ErrTooLarge
 		}
 		sum += time.Duration(n)
-		s = strings.TrimPrefix(strings.TrimPrefix(s, ", "), " ")
+		s = strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(s, ", "), " "), "and ")
 	}
 	return sum, nil
 }

@@ -2,6 +2,7 @@ package quantity
 
 import (
 	"math"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,6 +15,7 @@ func FuzzQuantities(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, s string) {
+		require.True(t, Ungrouped(s) == s || strings.Trim(Ungrouped(s), "0123456789") == "")
 		if d, err := Duration(s, time.Minute); err == nil {
 			require.GreaterOrEqual(t, d, time.Duration(0))
 			back, err := Duration(string(AppendSeconds(nil, d)), time.Second)

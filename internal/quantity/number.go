@@ -9,6 +9,7 @@ import (
 	"math/bits"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // The ways in which a number can be wrong.
@@ -90,6 +91,34 @@ func Count(s string, least, most int64) (int64, error) {
 		return 0, errors.New("is out of range: it must be from " + Commas(least) + " to " + Commas(most))
 	}
 	return n, nil
+}
+
+// Ungrouped returns the digits of a whole number that a spreadsheet or a data frame
+// has written as 1.234.567, 1 234 or 12.0. It returns any other text as it is.
+func Ungrouped(s string) string {
+	n := 0
+	for n < len(s) && s[n]-'0' <= 9 {
+		n++
+	}
+	digits, rest := s[:n], s[n:]
+	if rest == "" || digits == "" || rest[0] == '-' {
+		return s
+	}
+	mark, size := utf8.DecodeRuneInString(rest)
+	separator := rest[:size]
+	if len(digits) <= 3 && digits[0] != '0' && strings.ContainsRune(".,' \u00a0\u202f\u2009\u2019", mark) {
+		for after, ok := strings.CutPrefix(rest, separator); ok; after, ok = strings.CutPrefix(rest, separator) {
+			if rest = strings.TrimLeft(after, "0123456789"); len(after)-len(rest) != 3 {
+				rest = separator + after
+				break
+			}
+			digits += after[:3]
+		}
+	}
+	if rest == "" || len(rest) > 1 && (rest[0] == '.' || rest[0] == ',') && strings.Trim(rest[1:], "0") == "" {
+		return digits
+	}
+	return s
 }
 
 // AppendScaled appends n/scale exactly, for n >= 0 and a scale that is a power of ten.

@@ -26,7 +26,7 @@ func TestDurations(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"": "not a duration", "NaN": "not a duration", "inf": "not a duration", "0x10": "not a duration", "5 parsecs": "not a duration",
-		"P1M": "not a duration", "1:2:3:4": "not a duration", "1..2": "not a duration", "1h30": "not a duration", "1:30": "HH:MM:SS",
+		"P1M": "not a duration", "1:2:3:4:5": "not a duration", "1..2": "not a duration", "1h30": "not a duration", "1:30": "HH:MM:SS",
 		"-1": "negative", "-1h": "negative", "-0:10:00": "negative", "1e30": "too large", "1709510400000": "too large", "9000000000s 9000000000s": "too large",
 	} {
 		_, err := Duration(text, time.Second)
@@ -76,5 +76,22 @@ func TestSecondsSurviveARoundTrip(t *testing.T) {
 		got, err := Duration(string(AppendSeconds(nil, d)), time.Second)
 		require.NoError(t, err)
 		require.Equal(t, d, got)
+	}
+}
+
+func TestDaysBeforeAClock(t *testing.T) {
+	for _, text := range []string{"1.02:30:00", "1:02:30:00", "1 day, 2 hours and 30 minutes"} {
+		d, err := Duration(text, time.Second)
+		require.NoError(t, err, text)
+		assert.Equal(t, Day+150*time.Minute, d, text)
+	}
+}
+
+func TestUngrouped(t *testing.T) {
+	for text, want := range map[string]string{
+		"1.234.567": "1234567", "1,234.00": "1234", "1\u202f234": "1234", "12.0": "12", "1234,000": "1234",
+		"1.5": "1.5", "0.500": "0.500", "1.2345": "1.2345", "1.500G": "1.500G", "12.": "12.", "": "",
+	} {
+		assert.Equal(t, want, Ungrouped(text), text)
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"dryrack.example/dryrack/internal/csvout"
-	"dryrack.example/dryrack/internal/dates"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/textfile"
 )
@@ -36,10 +35,13 @@ func (t *Table) Bad(c Column, problem error) {
 // Text returns a cell's text, or "" if there is no such column.
 func (t *Table) Text(c Column) string { return csvout.Unguard(t.cell(c)) }
 
+// TextAt returns the text under the header's name of that index, whatever the name is.
+func (t *Table) TextAt(index int) string { return csvout.Unguard(t.cell(Column{index: index})) }
+
 // Given reports whether the cell has a value, and not one of the usual ways to write none.
 func (t *Table) Given(c Column) bool {
 	switch t.cell(c) {
-	case "", "-", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "none", "NaT", "NaN", "nan", "Unknown":
+	case "", "-", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "none", "NaT", "NaN", "nan", "Unknown", "<NA>", `\N`:
 		return false
 	}
 	return true
@@ -72,6 +74,12 @@ func (t *Table) Real(c Column) float64 {
 
 // Count returns the cell's whole number, up to most.
 func (t *Table) Count(c Column, most int) int {
+	// A count cannot be 2.048, so that shows the mark to be the other one.
+	if cell := t.cell(c); t.style.Decimal == 0 && t.header.separator != ',' && !strings.HasSuffix(cell, "000") && quantity.Ungrouped(cell) != cell {
+		if mark, ambiguous := decimalMark(cell); ambiguous {
+			t.style.Decimal = otherMark(mark)
+		}
+	}
 	n, err := quantity.Count(t.number(c), 0, int64(most))
 	return int(t.checked(c, n, err))
 }
@@ -88,92 +96,17 @@ func (t *Table) Bytes(c Column, most int64) int64 {
 // Duration returns the cell's duration. A bare number is in the header's unit, or else seconds.
 func (t *Table) Duration(c Column) time.Duration {
 	d, err := quantity.Duration(t.number(c), cmp.Or(time.Duration(c.unit), time.Second))
+	if errors.Is(err, quantity.ErrTwoFields) {
+		switch time.Duration(c.unit) {
+		case time.Hour:
+			d, err = quantity.Duration(t.number(c)+":0", time.Second)
+		case time.Minute:
+			d, err = quantity.Duration("0:"+t.number(c), time.Second)
+		default:
+			err = fmt.Errorf(`%w, put (hh:mm) or (mm:ss) after the column's name, or pass --time-unit h or min`, err)
+		}
+	}
 	return time.Duration(t.checked(c, int64(d), err))
-}
-
-// Time returns the cell's date in Unix nanoseconds, or its time since the trace's start.
-func (t *Table) Time(c Column) int64 {
-	cell := t.cell(c)
-	var n int64
-	err := dates.ErrNotDate
-	if couldBeDate(cell) {
-		n, err = t.style.Dates.Parse(cell)
-	}
-	if errors.Is(err, dates.ErrAmbiguous) {
-		t.lookAhead(c, func(cell string) bool {
-			t.style.Dates.Order = dates.OrderOf(cell)
-			return t.style.Dates.Order != dates.Unknown
-		})
-		n, err = t.style.Dates.Parse(cell)
-	}
-	if !errors.Is(err, dates.ErrNotDate) {
-		if t.dated = true; t.style.Dates.Zone != nil {
-			n = t.inOrder(c, n)
-		}
-	} else {
-		var d time.Duration
-		d, err = quantity.Duration(t.number(c), cmp.Or(time.Duration(c.unit), time.Second))
-		if err != nil && !errors.Is(err, quantity.ErrNegative) && !errors.Is(err, quantity.ErrTooLarge) {
-			err = errors.New("is not a time: write seconds, or a date like 2024-03-04 09:30:00")
-		}
-		if err == nil && !t.undated && c.unit == 0 && t.holdsDayNumbers(c) {
-			err = fmt.Errorf("looks like a spreadsheet's day number: format the column as dates, or name it %s_s if it holds seconds", c.name)
-		}
-		n, t.undated = int64(d), true
-	}
-	if err == nil && t.dated && t.undated {
-		err = errors.New("mixes dates with plain times: use one kind throughout")
-	}
-	return t.checked(c, n, err)
-}
-
-// inOrder settles a local time that occurs twice by the row above, for as long as its column has only risen.
-func (t *Table) inOrder(c Column, n int64) int64 {
-	if t.latest == nil {
-		t.latest = make([]int64, len(t.header.Names))
-	}
-	if latest := &t.latest[c.index]; *latest >= 0 {
-		if n = t.style.Dates.NotBefore(n, *latest); n < *latest {
-			*latest = -1
-		} else {
-			*latest = n
-		}
-	}
-	return n
-}
-
-// TimeAfter is Time for a moment that follows earlier, which settles a local time that occurs twice.
-func (t *Table) TimeAfter(c Column, earlier int64) int64 {
-	n := t.Time(c)
-	if t.dated {
-		return t.style.Dates.NotBefore(n, earlier)
-	}
-	return n
-}
-
-// holdsDayNumbers reports whether c's cells all lie in the years 1990 to 2050 as a
-// spreadsheet counts days, and some have more decimals than seconds would.
-func (t *Table) holdsDayNumbers(c Column) bool {
-	const from, to, decimals = 32874, 54789, 4
-	inRange, fine := true, false
-	t.lookAhead(c, func(cell string) bool {
-		days, fraction, _ := strings.Cut(strings.Replace(cell, ",", ".", 1), ".")
-		n, err := strconv.Atoi(days)
-		inRange, fine = cell == "" || err == nil && n >= from && n < to, fine || len(fraction) >= decimals
-		return !inRange
-	})
-	return inRange && fine
-}
-
-// couldBeDate keeps plain numbers away from the slow patterns.
-func couldBeDate(cell string) bool {
-	marks := 0
-	for i := range len(cell) {
-		if cell[i]-'0' > 9 {
-			marks++
-		}
-	}
-	return marks >= 2
 }
 
 func (t *Table) checked(c Column, n int64, err error) int64 {

@@ -2,7 +2,6 @@ package table
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/csv"
 	"io"
 	"iter"
@@ -11,6 +10,7 @@ import (
 	"unicode"
 
 	"dryrack.example/dryrack/internal/quantity"
+	"dryrack.example/dryrack/internal/textfile"
 )
 
 // Header is a line that might be a table's header, split at one possible separator.
@@ -31,8 +31,20 @@ type Header struct {
 // key is a column's name without case or spacing: whole, and cut before its last word, which may be a unit.
 type key struct{ whole, stem, last string }
 
+// forms are what people write in brackets after the name of a column of times, and the units that those stand for.
+var forms = [...][2]string{{"hh:mm:ss", ""}, {"h:mm:ss", ""}, {"d-hh:mm:ss", ""}, {"hh:mm", "h"}, {"h:mm", "h"}, {"mm:ss", "min"}, {"utc", ""}}
+
 func keyOf(name string) key {
-	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	name = strings.ToLower(name)
+	if at := strings.IndexAny(name, "(["); at > 0 {
+		for _, form := range forms {
+			if strings.Trim(name[at:], "([ ])") == form[0] {
+				name = name[:at] + " " + form[1]
+				break
+			}
+		}
+	}
+	words := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	k := key{whole: strings.Join(words, "")}
 	if last := len(words) - 1; last > 0 {
 		k.stem, k.last = strings.TrimSuffix(k.whole, words[last]), words[last]
@@ -53,14 +65,16 @@ func Headers(head []byte) iter.Seq[Header] {
 	return func(yield func(Header) bool) {
 		h := Header{Line: 1}
 		for line := range bytes.Lines(head) {
+			prompt := textfile.IsPrompt(string(line))
 			for _, h.separator = range ",;\t| " {
-				if !bytes.ContainsRune(line, h.separator) {
+				if prompt || !bytes.ContainsRune(line, h.separator) {
 					continue
 				}
-				c := newCSV(bytes.NewReader(line), h.separator)
-				c.LazyQuotes = h.separator == '\t'
-				names, err := c.Read()
-				if h.setNames(names); err == nil && len(names) > 1 && !yield(h) {
+				names := unwrap(split(string(line), h.separator), h.separator)
+				if hasRowNames(names, head[h.offset:], h.separator) {
+					names = slices.Insert(names, 0, "")
+				}
+				if h.setNames(names); len(names) > 1 && !yield(h) {
 					return
 				}
 			}
@@ -72,6 +86,38 @@ func Headers(head []byte) iter.Seq[Header] {
 			}
 		}
 	}
+}
+
+// split returns the cells of a line, or nil if its quotes are amiss.
+func split(line string, separator rune) []string {
+	c := newCSV(strings.NewReader(line), separator)
+	c.LazyQuotes = separator == '\t'
+	cells, err := c.Read()
+	if err != nil {
+		return nil
+	}
+	return cells
+}
+
+// unwrap splits a row that a spreadsheet, which expected another separator, has saved as one cell.
+func unwrap(cells []string, separator rune) []string {
+	if len(cells) == 1 && separator != ' ' {
+		if inner := split(cells[0], separator); len(inner) > 1 {
+			return inner
+		}
+	}
+	return cells
+}
+
+// hasRowNames reports whether text is as R's write.table makes it: below the names, each row begins with its number in quotes.
+func hasRowNames(names []string, text []byte, separator rune) bool {
+	_, next, _ := bytes.Cut(text, []byte("\n"))
+	next, _, _ = bytes.Cut(next, []byte("\n"))
+	if text[0] != '"' || !bytes.HasPrefix(next, []byte(`"`)) {
+		return false
+	}
+	cells := split(string(next), separator)
+	return len(cells) == len(names)+1 && len(names) > 0 && cells[0] != "" && strings.Trim(cells[0], "0123456789") == "" && next[len(next)-1] != byte(separator)
 }
 
 // Bare takes h as the first row of a table that has no header, and whose columns have these names.
@@ -137,49 +183,6 @@ func (h *Header) Has(names ...string) bool {
 		}
 	}
 	return true
-}
-
-// Column is a column's place in a table.
-type Column struct {
-	index int
-	name  string
-	// unit is what the header says a bare number counts in, or 0.
-	unit int64
-}
-
-// Present reports whether the table has the column.
-func (c Column) Present() bool { return c.index >= 0 }
-
-// Or returns c, with that unit for bare numbers unless its header gives one.
-func (c Column) Or(unit int64) Column {
-	c.unit = cmp.Or(c.unit, unit)
-	return c
-}
-
-// HasUnit reports whether the column's bare numbers have a unit.
-func (c Column) HasUnit() bool { return c.unit != 0 }
-
-func timeUnit(name string) int64 { return int64(quantity.TimeUnit(name)) }
-
-func noUnit(string) int64 { return 0 }
-
-// find returns the columns called name in any case and spacing, or name and then a unit.
-func (h *Header) find(name string, unitOf func(string) int64) []Column {
-	var found []Column
-	want := strings.ReplaceAll(name, "_", "")
-	for _, a := range h.aliases {
-		if a.name == want {
-			found = append(found, Column{index: a.index, name: strings.TrimSpace(h.Names[a.index]), unit: unitOf(a.unit)})
-		}
-	}
-	for i, k := range h.keys {
-		if k.whole == want {
-			found = append(found, Column{index: i, name: strings.TrimSpace(h.Names[i])})
-		} else if k.stem == want && unitOf(k.last) != 0 {
-			found = append(found, Column{index: i, name: strings.TrimSpace(h.Names[i]), unit: unitOf(k.last)})
-		}
-	}
-	return found
 }
 
 // IsFull reports whether most of the line's cells are filled, as a row's are and a title's are not.

@@ -2,23 +2,19 @@ package table
 
 import (
 	"errors"
-	"regexp"
 	"strings"
-	"sync"
+
+	"dryrack.example/dryrack/internal/lazy"
 )
 
 var errAmbiguousMark = errors.New("could have a decimal mark or a thousands separator: pass --decimal point or --decimal comma")
 
 // grouped matches a number whose thousands are set apart, and captures its leading digits, its groups and the rest.
-var grouped = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^([+-]?[1-9]\d{0,2})((?:[,.' _\x{a0}\x{202f}\x{2009}\x{2019}]\d{3})+)(\D.*)?$`)
-})
+var grouped = lazy.Regexp(`^([+-]?[1-9]\d{0,2})((?:[,.' _\x{a0}\x{202f}\x{2009}\x{2019}]\d{3})+)(\D.*)?$`)
 
 // telling matches a number with a decimal comma, or with thousands set apart by points. A number with a
 // decimal point proves nothing of other columns, as it may be an id or a version.
-var telling = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^-?(\d+,\d+|[1-9]\d{0,2}(\.\d{3})+(,\d+)?)$`)
-})
+var telling = lazy.Regexp(`^-?(\d+,\d+|[1-9]\d{0,2}(\.\d{3})+(,\d+)?)$`)
 
 // number returns c's cell with a decimal point and without thousands separators.
 func (t *Table) number(c Column) string {
@@ -81,8 +77,8 @@ func (t *Table) settleMark(c Column, seen byte) byte {
 	if t.style.Decimal == 0 {
 		t.lookAhead(c, settles)
 	}
-	// Other columns help where the separator leaves doubt, but only with cells that are plainly numbers.
-	for i := 0; i < len(t.used) && t.style.Decimal == 0 && t.header.separator != ','; i++ {
+	// Other columns help, but only with cells that are plainly numbers.
+	for i := 0; i < len(t.used) && t.style.Decimal == 0 && (t.header.separator != ',' || seen == ','); i++ {
 		if t.used[i] {
 			t.lookAhead(Column{index: i}, func(cell string) bool { return telling().MatchString(cell) && settles(cell) })
 		}
@@ -93,6 +89,8 @@ func (t *Table) settleMark(c Column, seen byte) byte {
 		t.style.Decimal = ','
 	case t.header.separator == ',' || t.header.separator != ';' && seen == '.':
 		t.style.Decimal = '.'
+	case t.style.Whole:
+		t.style.Decimal = otherMark(seen)
 	default:
 		t.Bad(c, errAmbiguousMark)
 	}

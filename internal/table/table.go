@@ -6,13 +6,11 @@ import (
 	"encoding/csv"
 	"errors"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
 	"dryrack.example/dryrack/internal/dates"
 	"dryrack.example/dryrack/internal/quantity"
-	"dryrack.example/dryrack/internal/suggest"
 	"dryrack.example/dryrack/internal/textfile"
 )
 
@@ -23,6 +21,8 @@ type Style struct {
 	Decimal byte
 	// TimeUnit is that of bare numbers whose header gives none. Zero is seconds.
 	TimeUnit time.Duration
+	// Whole says that the numbers are whole, so 32.000 is thousands where nothing else settles it.
+	Whole bool
 }
 
 // Table is a table being read. The first error stays: it ends Next, and Err returns it.
@@ -42,10 +42,12 @@ type Table struct {
 	asides int
 	// lastLine is where the latest row read from the file begins.
 	lastLine int
-	// latest has each column's last date, or -1 once one was out of order.
+	// latest has each column's last date, for dates.Parser.InOrder.
 	latest  []int64
-	dated   bool
-	undated bool
+	times   []Column
+	namings []naming
+
+	dated, undated, dayNumbers bool
 }
 
 type row struct {
@@ -57,6 +59,7 @@ type row struct {
 // Open begins to read f, which is unread, below its header h.
 func Open(f *textfile.File, h Header, style Style) *Table {
 	t := &Table{file: f, header: h, style: style, used: make([]bool, len(h.Names)), asides: h.above}
+	t.latest, t.namings = make([]int64, len(h.Names)), make([]naming, len(h.Names))
 	t.row.line, t.lastLine = h.Line, h.Line
 	t.input = textfile.Bound(f, textfile.LongestLine)
 	t.csv = newCSV(t.input, h.separator)
@@ -65,53 +68,6 @@ func Open(f *textfile.File, h Header, style Style) *Table {
 		_, t.err = t.csv.Read()
 	}
 	return t
-}
-
-// Column finds a column of text or counts.
-func (t *Table) Column(name string) Column { return t.column(name, noUnit) }
-
-// TimeColumn finds a column of times, whose header may give their unit, as "duration_min" does.
-func (t *Table) TimeColumn(name string) Column {
-	return t.column(name, timeUnit).Or(int64(t.style.TimeUnit))
-}
-
-// SizeColumn finds a column of sizes, whose header may give their unit, as "Memory (GiB)" does.
-func (t *Table) SizeColumn(name string) Column { return t.column(name, quantity.SizeUnit) }
-
-func (t *Table) column(name string, unitOf func(string) int64) Column {
-	found := t.header.find(name, unitOf)
-	if len(found) == 0 {
-		t.absent = append(t.absent, name)
-		return Column{index: -1, name: name}
-	}
-	if len(found) > 1 {
-		t.Fail("columns %q and %q both give %s: remove one", found[0].name, found[1].name, name)
-	}
-	t.used[found[0].index] = true
-	return found[0]
-}
-
-// Require fails unless the table has one of the columns.
-func (t *Table) Require(columns ...Column) {
-	var names []string
-	for _, c := range columns {
-		if c.Present() {
-			return
-		}
-		names = append(names, c.name)
-	}
-	t.Fail("there is no column %s: add it, or rename one of %s", strings.Join(names, " or "), strings.Join(t.Unused(), ", "))
-}
-
-// Unused lists the columns that no reader asked for, with a hint where one looks misspelt.
-func (t *Table) Unused() []string {
-	var names []string
-	for i, name := range t.header.Names {
-		if name = strings.TrimSpace(name); !t.used[i] && name != "" {
-			names = append(names, textfile.Quote(name)+suggest.Hint(name, t.absent))
-		}
-	}
-	return names
 }
 
 // Asides counts the titles, comments, repeated headers and totals passed over so far.
@@ -146,7 +102,7 @@ func (t *Table) Next() bool {
 			return t.end()
 		}
 	}
-	if isTotal(t.row.cells[0]) && !t.fillAhead(0) { // a spreadsheet's closing sums would pass for a huge job
+	if IsTotal(t.row.cells) && !t.fillAhead(0) { // a spreadsheet's closing sums would pass for a huge job
 		t.asides++
 		return t.end()
 	}
@@ -160,11 +116,6 @@ func (t *Table) end() bool {
 	return false
 }
 
-func isTotal(cell string) bool {
-	cell = strings.TrimRight(cell, ": ")
-	return strings.EqualFold(cell, "total") || strings.EqualFold(cell, "totals") || strings.EqualFold(cell, "grand total")
-}
-
 // read returns the next row of data, whose cells are valid until the next call.
 func (t *Table) read() (row, bool) {
 	for t.atEnd == nil {
@@ -175,7 +126,8 @@ func (t *Table) read() (row, bool) {
 			break
 		}
 		line, _ := t.csv.FieldPos(0)
-		r, want := row{line + t.header.Line - 1, t.csv.InputOffset(), cells}, len(t.header.Names)
+		cells = unwrap(cells, t.header.separator)
+		r, want, first := row{line + t.header.Line - 1, t.csv.InputOffset(), cells}, len(t.header.Names), t.lastLine == t.header.Line
 		t.lastLine = r.line
 		filled := len(cells)
 		for filled > 0 && strings.TrimSpace(cells[filled-1]) == "" {
@@ -183,7 +135,7 @@ func (t *Table) read() (row, bool) {
 		}
 		switch {
 		case filled == 0:
-		case t.isHeader(cells), len(cells) != want && strings.HasPrefix(cells[0], "#"):
+		case t.isAside(cells, first):
 			t.asides++
 		case filled > want || len(cells) < t.namedColumns():
 			t.atEnd = t.file.Errorf(r.line, "the row %s has %s and the header has %d: look for a missing or stray %q",
@@ -194,9 +146,6 @@ func (t *Table) read() (row, bool) {
 	}
 	return row{}, false
 }
-
-// isHeader spots the header of a second file that was appended to the first.
-func (t *Table) isHeader(cells []string) bool { return slices.Equal(cells[1:], t.header.Names[1:]) }
 
 // namedColumns leaves out the empty cells that a separator at the end of the header makes.
 func (t *Table) namedColumns() int {

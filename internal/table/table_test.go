@@ -67,6 +67,7 @@ func FuzzCells(f *testing.F) {
 		a, _ := table.TimeColumn("a"), table.Column("b")
 		for table.Next() {
 			table.Numbers(a)
+			table.Word(a)
 			n := []func() int64{
 				func() int64 { return table.Amount(a, 1e9) }, func() int64 { return int64(table.Count(a, 1e9)) }, func() int64 { return table.Bytes(a, 1e9) },
 				func() int64 { return int64(table.Duration(a)) }, func() int64 { return table.Time(a) },
@@ -74,4 +75,18 @@ func FuzzCells(f *testing.F) {
 			require.True(t, n >= 0 && (kind%5 > 2 || n <= 1e9), n)
 		}
 	})
+}
+
+func TestACountSettlesTheDecimalMark(t *testing.T) {
+	table := open("a;b\n2.048;1.000\n")
+	a, b := table.Column("a"), table.Column("b")
+	table.Next()
+	assert.Equal(t, []int{2048, 1000}, []int{table.Count(a, 1e6), table.Count(b, 1e6)})
+}
+
+func TestAnotherColumnSettlesTheOrderOfDates(t *testing.T) {
+	table := open("a,b\n02/01/1970,13/01/1970\n")
+	a, _ := table.TimeColumn("a"), table.TimeColumn("b")
+	table.Next()
+	assert.Equal(t, int64(86400e9), table.Time(a))
 }

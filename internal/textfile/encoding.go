@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const byteOrderMark = "\xef\xbb\xbf"
+const byteOrderMark, zeroWidthSpace = "\ufeff", "\u200b"
 
 // decode turns r into UTF-8 with line feeds and no byte-order mark.
 func decode(r *bufio.Reader) (*bufio.Reader, error) {
@@ -27,11 +27,7 @@ func decode(r *bufio.Reader) (*bufio.Reader, error) {
 	} else if bytes.IndexByte(head, 0) >= 0 {
 		return nil, errors.New("this is not a text file: export it as CSV")
 	}
-	clean := bufio.NewReaderSize(&mender{from: text}, headSize)
-	if head, err = peek(clean, len(byteOrderMark)); string(head) == byteOrderMark {
-		_, err = clean.Discard(len(head))
-	}
-	return clean, err
+	return bufio.NewReaderSize(&mender{from: text}, headSize), nil
 }
 
 // wideDecoder tells UTF-32 by its mark, and UTF-16 by its mark or by the zero bytes of ASCII text.
@@ -55,8 +51,8 @@ func wideDecoder(head []byte) transform.Transformer {
 }
 
 // mender passes UTF-8 through, reads any other byte as Windows-1252 (a superset of
-// Latin-1), and turns every line ending into a line feed. It decides byte by byte,
-// since the first accent may come a million rows into a file.
+// Latin-1), turns every line ending into a line feed, and drops the zero-width spaces of web pages and
+// byte-order marks, of which joined files have several. It decides byte by byte, since the first accent may come a million rows into a file.
 type mender struct {
 	from    io.Reader
 	chunk   [32 << 10]byte
@@ -86,7 +82,8 @@ func (m *mender) fill() {
 	n, m.err = m.from.Read(m.chunk[m.carried:])
 	m.end, m.carried = m.carried+n, 0
 	text := m.chunk[:m.end]
-	if !m.afterCR && utf8.Valid(text) && bytes.IndexByte(text, '\r') < 0 && bytes.IndexByte(text, endOfFileMark) < 0 {
+	if !m.afterCR && utf8.Valid(text) && bytes.IndexByte(text, '\r') < 0 && bytes.IndexByte(text, endOfFileMark) < 0 &&
+		!bytes.Contains(text, []byte(byteOrderMark)) && !bytes.Contains(text, []byte(zeroWidthSpace)) {
 		m.ready = text
 		return
 	}
@@ -105,7 +102,7 @@ func (m *mender) fill() {
 		switch {
 		case r == '\r':
 			m.mended = append(m.mended, '\n')
-		case r != endOfFileMark && (r != '\n' || !m.afterCR):
+		case r != endOfFileMark && r != '\ufeff' && r != '\u200b' && (r != '\n' || !m.afterCR):
 			m.mended = utf8.AppendRune(m.mended, r)
 		}
 		m.afterCR, text = r == '\r', text[size:]

@@ -5,7 +5,6 @@ package textfile
 import (
 	"bufio"
 	"bytes"
-	"compress/bzip2"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -15,9 +14,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 
 	"dryrack.example/dryrack/internal/suggest"
 )
@@ -87,39 +83,6 @@ func New(name string, raw io.Reader) (*File, error) {
 		return nil, f.Wrap(err)
 	}
 	return f, nil
-}
-
-func (f *File) decompress(r *bufio.Reader) (*bufio.Reader, error) {
-	magic, err := peek(r, 10)
-	if err != nil {
-		return nil, err
-	}
-	var plain io.Reader
-	switch {
-	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
-		if plain, err = gzip.NewReader(r); err != nil {
-			return nil, damaged(err)
-		}
-	case bytes.HasPrefix(magic, []byte("\x28\xb5\x2f\xfd")):
-		z, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(largestWindow))
-		if err != nil {
-			return nil, damaged(err)
-		}
-		plain, f.closers = z, append(f.closers, z.IOReadCloser())
-	case bytes.HasPrefix(magic, []byte("BZh")) && bytes.HasSuffix(magic, []byte("1AY&SY")):
-		plain = bzip2.NewReader(r)
-	case bytes.HasPrefix(magic, []byte("\xfd7zXZ")):
-		return nil, errors.New("xz is not read: unpack it first, or pipe xz -dc into --trace -")
-	case bytes.HasPrefix(magic, []byte("PK\x03\x04")):
-		return nil, errors.New("this is a zip archive or a workbook: unpack it, or save the sheet as CSV")
-	default:
-		return r, nil
-	}
-	return bufio.NewReaderSize(&checked{from: plain, stored: &f.stored}, headSize), nil
-}
-
-func damaged(err error) error {
-	return fmt.Errorf("the compressed data is cut off or damaged (%s): copy the file again", err.Error())
 }
 
 // peek returns up to n bytes; a shorter file is no error.

@@ -70,3 +70,33 @@ func TestRefusals(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestGrowthIsRefusedBeforeItIsRead(t *testing.T) {
+	rows := gzipped(t, strings.Repeat("0,1,1\n", 1<<20))
+	var noise strings.Builder
+	for i := range 20_000 {
+		fmt.Fprintf(&noise, "%x\n", sha256.Sum256([]byte{byte(i), byte(i >> 8)}))
+	}
+	for _, before := range []string{"", noise.String()} {
+		f, err := New("bomb", strings.NewReader(gzipped(t, before)+strings.Repeat(rows, 20)))
+		require.NoError(t, err)
+		n, err := io.Copy(io.Discard, f)
+		require.ErrorContains(t, err, "expands to over 500 times")
+		assert.Less(t, int(n), len(before)+2<<20)
+	}
+	f, err := New("repetitive", strings.NewReader(strings.Repeat(rows, 3)))
+	require.NoError(t, err)
+	n, err := io.Copy(io.Discard, f)
+	require.NoError(t, err)
+	assert.Equal(t, int64(3*6<<20), n)
+}
+
+func TestPrompts(t *testing.T) {
+	for _, line := range []string{"$", "$ sacct -P", "[ann@login ~]$ ", "(base) ann@a.b:~/x$ cat x", "ann@mac x % ls", `PS C:\x> type x`, `C:\x>type x`, "bash-4.4$ ls", "```yaml"} {
+		assert.True(t, IsPrompt(line), line)
+	}
+	for _, line := range []string{"", "# $ ls", "$ cost,submit", "ann@a.b,5,$ 3", "ann@a.b:x,5,> 3", `C:\x,a>b`, "MailUser=ann@a.b # x"} {
+		assert.False(t, IsPrompt(line), line)
+	}
+	assert.Equal(t, "\na\n $ b\n", WithoutPrompts("$ cat\na\n $ b\n$"))
+}

@@ -2,7 +2,6 @@ package yamlfile
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -53,13 +52,4 @@ func tooMany(name string) error {
 
 func tooDeep(name string, line int) error {
 	return fmt.Errorf("%s:%d: the YAML is nested over %d deep: look for an alias inside its own anchor", name, line, deepest)
-}
-
-// plainSpaces replaces the no-break spaces that a web page leaves in indentation and after punctuation.
-func plainSpaces(text string) string {
-	const noBreak = "\u00a0"
-	if !strings.Contains(text, noBreak) {
-		return text
-	}
-	return regexp.MustCompile(`(?m)(^|[:,-])[ \x{a0}]+`).ReplaceAllStringFunc(text, func(s string) string { return strings.ReplaceAll(s, noBreak, " ") })
 }

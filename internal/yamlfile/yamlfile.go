@@ -55,7 +55,7 @@ func Parse(s Source) (Value, error) {
 		return Value{}, err
 	}
 	var document, second yaml.Node
-	decoder := yaml.NewDecoder(strings.NewReader(plainSpaces(s.Text)))
+	decoder := yaml.NewDecoder(strings.NewReader(asMeant(s.Text)))
 	err := decoder.Decode(&document)
 	if errors.Is(err, io.EOF) {
 		return Value{}, fmt.Errorf("%s is empty: it needs at least \"version: 1\"", s.Name)
@@ -124,6 +124,9 @@ func (v Value) Text() string {
 	}
 	if v.node.Kind != yaml.ScalarNode {
 		v.Fail("%s must be a single value: if it has brackets or a colon, put it in quotes", v.key)
+	}
+	if v.node.Style == 0 {
+		return uncurled(strings.TrimSpace(v.node.Value))
 	}
 	return strings.TrimSpace(v.node.Value)
 }

@@ -16,6 +16,7 @@ import (
 	"dryrack.example/dryrack/internal/experiments/effects"
 	"dryrack.example/dryrack/internal/version"
 	"dryrack.example/dryrack/policies"
+	"dryrack.example/dryrack/sim"
 	"dryrack.example/dryrack/traces"
 	"dryrack.example/dryrack/traces/synth"
 )
@@ -139,7 +140,9 @@ func (b *batch) pin(ctx context.Context, s, first Scenario, name string) (Scenar
 	}
 	defer e.Close()
 	s.Generate, s.Options = synth.Options{}, traces.Options{}
-	s.Trace, err = b.save(name, func(to io.Writer) error { return traces.WriteGenerated(to, &interruptible{ctx, e.source()}) })
+	s.Trace, err = b.save(name, func(to io.Writer) error {
+		return traces.WriteGenerated(to, func() sim.Source { return &interruptible{ctx, e.source()} })
+	})
 	return s, err
 }
 

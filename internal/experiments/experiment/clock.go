@@ -67,7 +67,7 @@ func (e *Experiment) moment(flag, text string) (t models.Time, err error) {
 }
 
 func (e *Experiment) date(text string) (models.Time, error) {
-	parser := dates.Parser{Zone: e.zone(), Order: map[string]dates.Order{"dmy": dates.DayFirst, "mdy": dates.MonthFirst}[strings.ToLower(e.Scenario.DateOrder)]}
+	parser := dates.Parser{Zone: e.zone(), Order: dates.OrderNamed(e.Scenario.DateOrder)}
 	unix, err := parser.Parse(text)
 	if strings.EqualFold(text, "now") {
 		unix, err = time.Now().Truncate(time.Second).UnixNano(), nil

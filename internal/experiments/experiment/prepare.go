@@ -10,11 +10,11 @@ import (
 	"dryrack.example/dryrack/internal/experiments/survey"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/suggest"
+	"dryrack.example/dryrack/internal/traces/limits"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/policies"
 	"dryrack.example/dryrack/sim"
 	"dryrack.example/dryrack/traces"
-	"dryrack.example/dryrack/traces/limits"
 	"dryrack.example/dryrack/traces/synth"
 )
 

@@ -125,7 +125,7 @@ func (e *Experiment) readQuotaFile() (_ []quota.Quota, err error) {
 	}
 	file, err := quota.Read(s.QuotaFile, day, table.Style{
 		Decimal: map[string]byte{"point": '.', "comma": ','}[strings.ToLower(s.Decimal)],
-		Dates:   dates.Parser{Order: map[string]dates.Order{"dmy": dates.DayFirst, "mdy": dates.MonthFirst}[strings.ToLower(s.DateOrder)]},
+		Dates:   dates.Parser{Order: dates.OrderNamed(s.DateOrder)},
 	})
 	switch {
 	case err != nil:

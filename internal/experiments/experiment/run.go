@@ -203,7 +203,7 @@ func createJSON(folder *outdir.Folder, name string, value any) error {
 func (e *Experiment) WriteJobs(ctx context.Context, to io.Writer) error {
 	rules := e.rules()
 	rules.Site = nil // the file holds requests, which a site shapes when they are replayed
-	return traces.WriteGenerated(to, &interruptible{ctx, rules.Jobs(e.source())})
+	return traces.WriteGenerated(to, func() sim.Source { return &interruptible{ctx, rules.Jobs(e.source())} })
 }
 
 // SaveJobs is WriteJobs to a file, whole or not at all. It replaces only a file that it wrote.

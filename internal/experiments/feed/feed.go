@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"dryrack.example/dryrack/internal/experiments/slurmconf"
+	"dryrack.example/dryrack/internal/traces/limits"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/sim"
 	"dryrack.example/dryrack/traces"
-	"dryrack.example/dryrack/traces/limits"
 )
 
 // Rules say what is done to the jobs.

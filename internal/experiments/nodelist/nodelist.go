@@ -74,7 +74,7 @@ func Read(path string) (*List, error) {
 		return nil, fmt.Errorf("%s is not a node list of Philly, Tiresias, Helios or Alibaba", f.Name)
 	}
 	c := &models.Cluster{Name: filepath.Base(path)}
-	r := &reader{Table: table.Open(f, h, table.Style{}), list: List{Cluster: c, Format: l.name}, types: map[string]*models.GPUType{}, names: map[string]bool{}}
+	r := &reader{Table: table.Open(f, h, table.Style{Whole: true}), list: List{Cluster: c, Format: l.name}, types: map[string]*models.GPUType{}, names: map[string]bool{}}
 	if l.read(r, &h); len(c.Nodes) == 0 {
 		r.Fail("the list has no nodes: add a row for each")
 	}

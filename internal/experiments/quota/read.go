@@ -98,7 +98,7 @@ func Read(path string, day time.Time, style table.Style) (file File, err error) 
 func (file *File) readLines(f *textfile.File) error {
 	text, err := f.Whole(16 << 20)
 	number := 0
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(textfile.WithoutPrompts(text)) {
 		number++
 		line, _, _ = strings.Cut(line, "#")
 		if file.Quotas, err = Parse(file.Quotas, line); err != nil {
@@ -120,7 +120,7 @@ func take(t *table.Table, list []Quota, account string, gpus table.Column) []Quo
 func (file *File) readPairs(t *table.Table) error {
 	account, gpus := t.Column("account"), t.Column("gpus")
 	for t.Next() {
-		file.Quotas = take(t, file.Quotas, t.Text(account), gpus)
+		file.Quotas = take(t, file.Quotas, t.Name(account), gpus)
 	}
 	return t.Err()
 }

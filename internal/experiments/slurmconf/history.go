@@ -58,7 +58,7 @@ func (h *history) noteUnknown(path string) {
 func (h *history) period(start, end pair) (from, to models.Time) {
 	from, to = h.moment(start), models.Never
 	if !among(end.value, "Unknown", "None", "Unlimited", "") {
-		to = h.moment(end)
+		to = models.Time(h.dates.NotBefore(int64(h.moment(end)), int64(from)))
 	}
 	// When clocks go back, an end can read up to an hour before its start.
 	if to.Add(time.Hour) < from {
@@ -78,8 +78,13 @@ func (h *history) moment(p pair) models.Time {
 	return models.Time(t)
 }
 
-// ownRows drops the rows of other clusters, whose nodes may have the same names.
+// ownRows drops the rows of other clusters, whose nodes may have the same names. Any row may show the order of day and month.
 func (h *history) ownRows(rows []record) []record {
+	for _, r := range rows {
+		if start := r.value("TimeStart", "Start"); !strings.Contains(start, "/") || h.dates.Learn(start) || h.dates.Learn(r.value("TimeEnd", "End")) {
+			break
+		}
+	}
 	if !slices.ContainsFunc(rows, func(r record) bool { return r.value("Cluster") != rows[0].value("Cluster") }) {
 		return rows
 	}

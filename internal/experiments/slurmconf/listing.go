@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"dryrack.example/dryrack/internal/lazy"
+	"dryrack.example/dryrack/internal/quantity"
+	"dryrack.example/dryrack/internal/table"
 	"dryrack.example/dryrack/internal/textfile"
 )
 
@@ -84,10 +86,13 @@ func (r *report) rows(path string, lines []string, first int, header []string, s
 	reason := slices.IndexFunc(header, func(name string) bool { return among(name, "Reason") })
 	for i := first + 1; i < len(lines) && r.err == nil; i++ {
 		line, where := lines[i], at(path, i+1)
-		if strings.Trim(line, "-|,;\t\" ") == "" || line == lines[first] || line[0] == '#' {
+		if strings.Trim(line, "-|,;\t\" ") == "" || line == lines[first] || line[0] == '#' || table.IsOrnament(line) {
 			continue
 		}
 		cells := split(line)
+		if table.IsTotal(cells) && strings.ToLower(cells[0]) != cells[0] { // Slurm's own names are in lower case
+			continue
+		}
 		if extra := len(cells) - len(header); extra > 0 && reason >= 0 { // free text, in which the separator is not escaped
 			cells = slices.Delete(cells, reason+1, reason+1+extra)
 		}
@@ -96,7 +101,7 @@ func (r *report) rows(path string, lines []string, first int, header []string, s
 		}
 		var row record
 		for c, cell := range cells[:min(len(cells), len(header))] {
-			row = append(row, pair{header[c], strings.TrimSpace(cell), where})
+			row = append(row, pair{header[c], restored(header[c], strings.TrimSpace(cell)), where})
 			if among(header[c], "Account") {
 				row = append(row, pair{indent, cell[:len(cell)-len(strings.TrimLeft(cell, " "))], where})
 			}
@@ -107,6 +112,19 @@ func (r *report) rows(path string, lines []string, first int, header []string, s
 		return nil
 	}
 	return rows
+}
+
+// restored undoes what a spreadsheet or a data frame does to a cell. Slurm groups no digits, and only factors have decimals.
+func restored(column, cell string) string {
+	switch {
+	case table.IsNull(cell) && !among(column, "Name", "Account"):
+		return ""
+	case among(column, "Name", "User", "Account", "Cluster", "NodeName", "Reason"):
+		return cell
+	case among(column, "UsageFactor", "UsageThres", "LimitFactor"):
+		return strings.Replace(cell, ",", ".", 1)
+	}
+	return quantity.Ungrouped(cell)
 }
 
 // whole returns a cell's value, unless Slurm cut it to fit its column, which it marks with a plus.

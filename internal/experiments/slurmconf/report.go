@@ -60,7 +60,7 @@ func (r *report) read(path string) string {
 	if r.keep(err); !slices.Contains(r.files, File{path, sum}) {
 		r.files = append(r.files, File{path, sum})
 	}
-	return strings.ReplaceAll(text, "\u00a0", " ") // as when pasted from a web page
+	return textfile.WithoutPrompts(strings.ReplaceAll(text, "\u00a0", " ")) // as when pasted from a web page or a terminal
 }
 
 // outcome is what a reader of one file returns.

@@ -170,10 +170,10 @@ func ReadSimulator(r *format.Reading, h table.Header) error {
 		if r.GPUUnit == 0 {
 			r.GPUUnit = guessUnit(r, t.Numbers(cpus))
 		}
-		j.ID, j.User, j.Submit, j.Duration = t.Text(id), t.Text(user), models.Time(t.Time(submit)), t.Duration(duration)
+		j.ID, j.User, j.Submit, j.Duration = t.Name(id), t.Name(user), models.Time(t.Time(submit)), t.Duration(duration)
 		j.GPUs, j.CPUs = format.Amount(t, gpus, r.GPUUnit, models.MaxGPUs), format.Amount(t, cpus, r.GPUUnit, models.MaxCPUs)
 		pack(r, t, j, format.Count(t, pods))
-		training := models.Training{Label: t.Text(group)}
+		training := models.Training{Label: t.Word(group)}
 		for _, c := range estimates {
 			if t.Given(c) {
 				training.Estimate = t.Duration(c)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"dryrack.example/dryrack/internal/dates"
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/table"
 	"dryrack.example/dryrack/models"
@@ -61,9 +62,17 @@ func Ran(t *table.Table, j *models.Job, start, end table.Column) (wait time.Dura
 	}
 	began := models.Time(t.TimeAfter(start, int64(j.Submit)))
 	if j.Duration = models.Time(t.TimeAfter(end, int64(began))).Sub(began); j.Duration < 0 {
-		return NoWait, Backwards
+		return NoWait, Backwards(began, -j.Duration, t.Dated())
 	}
 	return began.Sub(j.Submit), ""
+}
+
+// Backwards is the reason to skip a run that ends so long before its start.
+func Backwards(start models.Time, by time.Duration, dated bool) string {
+	if dated && by < time.Hour && dates.MayChange(int64(start)) {
+		return "it ends before it starts, as when clocks go back for daylight saving (see --timezone)"
+	}
+	return "it ends before it starts"
 }
 
 // UnlessGPUs returns skip, or else NoGPUs for a job that has none.

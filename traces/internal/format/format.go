@@ -24,7 +24,6 @@ const (
 	NoRunTime = "its run time is zero"
 	NoGPUs    = "it uses no GPU"
 	NotWhole  = "it has no start or no end"
-	Backwards = "it ends before it starts"
 )
 
 // Reading is one trace being read.
@@ -138,7 +137,9 @@ func (r *Reading) Rows(t *table.Table, read func(j *models.Job) (wait time.Durat
 // Finish notes what was ignored of a table that has been read, and returns its error.
 func (r *Reading) Finish(t *table.Table) error {
 	r.Ignored(t.Unused(), t.Asides())
-	r.Dated = t.Dated()
+	if r.Dated = t.Dated(); t.DayNumbers() {
+		r.Guessf("The times are guessed to be a spreadsheet's numbers of days: --time-unit s overrides that.")
+	}
 	r.Heed("time-unit")
 	return t.Err()
 }

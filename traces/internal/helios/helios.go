@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/table"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/traces/internal/format"
@@ -26,6 +27,8 @@ type log struct {
 	id, user, gpus, cpus, nodes, state table.Column
 	submit, start, end, duration       table.Column
 	recorded                           bool
+	// stated is the place of the duration that stands beside a start and an end, or -1.
+	stated int
 }
 
 func open(r *format.Reading, h table.Header) *log {
@@ -37,7 +40,7 @@ func open(r *format.Reading, h table.Header) *log {
 	t.Require(l.gpus)
 	t.Require(l.submit)
 	if l.recorded {
-		l.start, l.end = t.TimeColumn("start_time"), t.TimeColumn("end_time")
+		l.start, l.end, l.stated = t.TimeColumn("start_time"), t.TimeColumn("end_time"), h.Index("duration")
 	} else {
 		l.duration = t.TimeColumn("duration")
 		t.Require(l.duration)
@@ -50,17 +53,39 @@ func open(r *format.Reading, h table.Header) *log {
 
 // read fills in j, which runs for as long as it did, whatever its final state.
 func (l *log) read(j *models.Job) (wait time.Duration, skip string) {
-	j.ID, j.User = l.Text(l.id), l.Text(l.user)
+	j.ID, j.User = l.Name(l.id), l.Name(l.user)
 	j.Submit, j.GPUs = models.Time(l.Time(l.submit)), models.GPUs(l.Amount(l.gpus, int64(models.MaxGPUs)))
 	j.CPUs, j.Nodes = format.Amount(l.Table, l.cpus, 1000, models.MaxCPUs), format.Count(l.Table, l.nodes)
 	if l.reading.WantsStates && l.state.Present() {
 		l.reading.End(j, l.Text(l.state))
 	}
 	if l.recorded {
-		return format.Ran(l.Table, j, l.start, l.end)
+		if wait, skip = format.Ran(l.Table, j, l.start, l.end); skip == "" {
+			wait = l.checkClocks(j, wait)
+		}
+		return wait, skip
 	}
 	j.Duration = l.Duration(l.duration)
 	return format.NoWait, ""
+}
+
+// checkClocks deals with dates that are an hour off the stated duration, and returns the wait.
+func (l *log) checkClocks(j *models.Job, wait time.Duration) time.Duration {
+	n, err := quantity.Scaled(l.TextAt(l.stated), int64(time.Second))
+	stated := time.Duration(n)
+	if err != nil || !l.Dated() || (j.Duration-stated).Abs() != time.Hour || stated == j.Duration+wait {
+		return wait
+	}
+	start := int64(j.Submit.Add(wait))
+	switch end := start + int64(j.Duration); {
+	case l.TimeAfter(l.end, start+n) == start+n:
+		j.Duration = stated
+	case l.TimeAfter(l.start, end-n) == end-n:
+		j.Duration, wait = stated, wait+time.Hour
+	default:
+		l.reading.Remark(l.Line(), "end_time minus start_time is an hour off duration, as when clocks change for daylight saving: see --timezone")
+	}
+	return wait
 }
 
 // Read reads the Helios table below h.
@@ -71,7 +96,7 @@ func Read(r *format.Reading, h table.Header) error {
 	}
 	vc := l.Column("vc")
 	return r.Rows(l.Table, func(j *models.Job) (time.Duration, string) {
-		j.Account = l.Text(vc)
+		j.Account = l.Name(vc)
 		wait, skip := l.read(j)
 		return wait, format.UnlessGPUs(j, skip)
 	})

@@ -110,12 +110,15 @@ func valueColumn[T comparable](name string, find func(*table.Table, string) tabl
 	}}
 }
 
-// textColumn takes any text as it stands, unless there is a check.
+// textColumn takes any text, unless there is a check.
 func textColumn(name string, field *string, check func(string) error) column {
 	return column{name, (*table.Table).Column, func(t *table.Table, c table.Column) {
-		if check == nil {
-			*field = t.Text(c)
-		} else if t.Given(c) {
+		switch {
+		case name == "name":
+			*field = t.Name(c)
+		case check == nil:
+			*field = t.Word(c)
+		case t.Given(c):
 			*field = t.Text(c)
 			if err := check(*field); err != nil {
 				t.Bad(c, err)
@@ -128,9 +131,9 @@ func textColumn(name string, field *string, check func(string) error) column {
 func flagColumn(name string, field *bool, word string) column {
 	return valueColumn(name, (*table.Table).Column, field, func(t *table.Table, c table.Column) bool {
 		switch strings.ToLower(t.Text(c)) {
-		case "yes", "y", "true", "1", "1.0":
+		case "yes", "y", "true", "t", "1", "1.0", "1,0", "ja", "wahr", "oui", "vrai", "verdadero":
 			return word == "yes"
-		case "no", "n", "false", "0", "0.0":
+		case "no", "n", "false", "f", "0", "0.0", "0,0", "nein", "falsch", "non", "faux", "falso":
 			return word == "no"
 		}
 		t.Bad(c, errors.New("is neither yes nor no"))

@@ -32,7 +32,7 @@ func read(r *format.Reading, h table.Header, m Mapping) error {
 	t.Require(gpus, cpus)
 	r.StatesLimits = limit.Present()
 	plain := func(j *models.Job) (time.Duration, string) {
-		j.ID, j.User, j.Account, j.Partition = t.Text(id), t.Text(user), t.Text(account), t.Text(partition)
+		j.ID, j.User, j.Account, j.Partition = t.Name(id), t.Name(user), t.Name(account), t.Word(partition)
 		wait, skip := times.read(t, j)
 		if t.Given(gpus) {
 			j.GPUs = format.Amount(t, gpus, cmp.Or(r.GPUUnit, 1000), models.MaxGPUs)

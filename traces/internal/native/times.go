@@ -59,7 +59,7 @@ func (c *times) read(t *table.Table, j *models.Job) (wait time.Duration, skip st
 		return wait, format.NotWhole
 	default:
 		if j.Duration = models.Time(t.TimeAfter(c.end, int64(start))).Sub(start); j.Duration < 0 {
-			return wait, format.Backwards
+			return wait, format.Backwards(start, -j.Duration, t.Dated())
 		}
 	}
 	return wait, ""

@@ -12,7 +12,6 @@ import (
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/sim"
 	"dryrack.example/dryrack/traces/internal/format"
-	"dryrack.example/dryrack/traces/internal/spool"
 )
 
 // A column marks generated traces, since a comment line would trip other CSV readers.
@@ -27,31 +26,27 @@ func generatedHeader() []string {
 }
 
 // WriteGenerated writes generated jobs, with further columns only where some job needs them.
-func WriteGenerated(to io.Writer, jobs sim.Source) error {
+// The header depends on the last job too, so it goes through the jobs twice.
+func WriteGenerated(to io.Writer, jobs func() sim.Source) error {
 	var row models.Job
 	var x extras
 	rec := format.Record{Replayable: true}
 	start, header, needed := models.Never, generatedHeader(), map[string]bool{}
 	further := slices.DeleteFunc(slices.Concat(jobColumns(&row, &start, false), x.columns(false)), func(c column) bool { return slices.Contains(header, c.name) })
-	// The header depends on the last job too, so the jobs are put by.
-	all := spool.New(spool.InMemory)
-	defer all.Close()
-	if err := each(jobs, func(j *models.Job) error {
-		if j.Options == nil && j.Fate == nil && j.Training == nil && j.Account == "" && j.Linger == 0 &&
-			j.Request == (models.Request{Resources: models.Resources{GPUs: j.GPUs, CPUs: j.CPUs}}) {
-			return all.Add(j, format.NoWait)
+	if err := each(jobs(), func(j *models.Job) error {
+		if j.Options != nil || j.Fate != nil || j.Training != nil || j.Account != "" || j.Linger != 0 ||
+			j.Request != (models.Request{Resources: models.Resources{GPUs: j.GPUs, CPUs: j.CPUs}}) {
+			row = *j
+			x.set(j, &rec)
+			markNeeded(needed, further)
 		}
-		row = *j
-		x.set(j, &rec)
-		markNeeded(needed, further)
-		return all.Keep(j, &rec)
+		return nil
 	}); err != nil {
 		return err
 	}
-	all.Sort()
 	further = slices.DeleteFunc(further, func(c column) bool { return !needed[c.name] })
 	w := csvout.New(to, slices.Concat(header, namesOf(further), []string{generatorColumn})...)
-	if err := each(all.Jobs(), func(j *models.Job) error {
+	if err := each(jobs(), func(j *models.Job) error {
 		if writePlain(w, j); len(further) > 0 {
 			row = *j
 			x.set(j, &rec)

@@ -23,7 +23,7 @@ func Read(r *format.Reading, h table.Header) error {
 	t.Require(duration)
 	t.Require(gpus)
 	return r.Rows(t, func(j *models.Job) (time.Duration, string) {
-		j.Account, j.Submit, j.Duration = t.Text(vc), models.Time(t.Time(submit)), t.Duration(duration)
+		j.Account, j.Submit, j.Duration = t.Name(vc), models.Time(t.Time(submit)), t.Duration(duration)
 		if j.GPUs = models.GPUs(t.Amount(gpus, int64(models.MaxGPUs))); j.GPUs == 0 {
 			return format.NoWait, format.NoGPUs
 		}

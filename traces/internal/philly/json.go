@@ -39,14 +39,14 @@ type record struct {
 // ReadJSON reads the list. A job's run time is the sum of its attempts, and its size that of the largest.
 func ReadJSON(r *format.Reading) error {
 	r.Format, r.Dated = "philly-json", true
-	retried := 0
+	retried, latest := 0, int64(0)
 	err := jsonlist.Each(r.File, func(rec *record, line int) error {
 		r.Records++
 		j := models.Job{ID: cmp.Or(rec.JobID, rec.ID), User: rec.User, Account: rec.VC}
 		if rec.GPUs != "" {
 			r.Format = "philly-attempts-json"
 		}
-		wait, skip, err := rec.fill(&j, r)
+		wait, skip, err := rec.fill(&j, r, &latest)
 		if err != nil {
 			return r.File.Errorf(line, "job %s: %w", textfile.Quote(j.ID), err)
 		}
@@ -62,7 +62,7 @@ func ReadJSON(r *format.Reading) error {
 	return err
 }
 
-func (rec *record) fill(j *models.Job, r *format.Reading) (wait time.Duration, skip string, err error) {
+func (rec *record) fill(j *models.Job, r *format.Reading, latest *int64) (wait time.Duration, skip string, err error) {
 	date := func(key, text string, after models.Time) models.Time {
 		t, problem := r.Style.Dates.Parse(text)
 		if problem != nil && err == nil {
@@ -71,7 +71,7 @@ func (rec *record) fill(j *models.Job, r *format.Reading) (wait time.Duration, s
 		return models.Time(r.Style.Dates.NotBefore(t, int64(after)))
 	}
 	missing := func(text string) bool { return text == "" || text == "None" }
-	j.Submit = date("submitted_time", rec.Submitted, 0)
+	j.Submit = models.Time(r.Style.Dates.InOrder(int64(date("submitted_time", rec.Submitted, 0)), latest))
 	if len(rec.Attempts) == 0 {
 		return 0, "it has no attempt", err
 	}
@@ -98,7 +98,7 @@ func (rec *record) fill(j *models.Job, r *format.Reading) (wait time.Duration, s
 	if j.GPUs == 0 {
 		skip = format.NoGPUs
 	} else if j.Duration < 0 {
-		skip = "it ends before it starts"
+		skip = format.Backwards(first, -j.Duration, true)
 	}
 	return first.Sub(j.Submit), skip, err
 }

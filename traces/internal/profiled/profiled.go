@@ -73,7 +73,7 @@ func ReadPollux(r *format.Reading, h table.Header) error {
 	t.Require(application)
 	t.Require(gpus)
 	return r.Rows(t, func(j *models.Job) (time.Duration, string) {
-		j.ID, j.Submit = t.Text(id), models.Time(t.Time(submit))
+		j.ID, j.Submit = t.Name(id), models.Time(t.Time(submit))
 		total := 0
 		if t.Given(batch) {
 			total = t.Count(batch, math.MaxInt32)

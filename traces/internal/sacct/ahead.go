@@ -38,10 +38,7 @@ func (t *textReader) settleOrder(values []string) {
 	t.sought = true
 	l, source := t.layout, &t.lines
 	settles := func(values []string) bool {
-		return len(values) == len(l.columns) && slices.ContainsFunc(l.moments(values), func(value string) bool {
-			t.Style.Dates.Order = dates.OrderOf(value)
-			return t.Style.Dates.Order != dates.Unknown
-		})
+		return len(values) == len(l.columns) && slices.ContainsFunc(l.moments(values), t.Style.Dates.Learn)
 	}
 	settled := settles(values) || settles(l.cutPlainly(source.current))
 	for size := 0; !settled && size < mostBytes && len(source.ahead) < mostRows && source.scanner.Scan(); {
@@ -64,9 +61,7 @@ func (l *layout) moments(values []string) (found []string) {
 func (l *layout) cutPlainly(line string) []string {
 	if l.delimiter == "" {
 		return l.cutFixed(line)
-	} else if line == "" {
-		return nil
-	} else if values := l.cutQuoted(line); values != nil {
+	} else if values := quotedCells(line, l.delimiter); len(values) >= len(l.columns) {
 		return values
 	}
 	return strings.Split(line, l.delimiter)

@@ -80,7 +80,7 @@ func (l *layout) valueCost(i int, value string, extra int) int {
 		_, err := parseID(job)
 		return costUnless(err == nil && (extra == 0 || strings.HasSuffix(value, "]")), impossible)
 	case kindMoment:
-		_, err := parseMoment(value, &dates.Parser{Order: dates.OrderOf(value)})
+		_, err := parseMoment(value, &dates.Parser{})
 		return costUnless(err == nil || digit && extra == 0 && strings.Count(value, "/") == 2, impossible)
 	case kindState:
 		_, _, ok := parseState(value)

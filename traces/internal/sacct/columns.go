@@ -94,7 +94,7 @@ var knownColumns = sync.OnceValue(func() map[string]column {
 func columnNamed(name string) (column, bool) {
 	name = strings.Trim(name, ` "`)
 	lower := strings.Map(func(r rune) rune {
-		if r == ' ' || r == '_' {
+		if r == ' ' || r == '_' || r == '-' || r == '.' {
 			return -1
 		}
 		return r

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/table"
 	"dryrack.example/dryrack/traces/internal/format"
 )
@@ -26,10 +27,13 @@ func ReadEagle(reading *format.Reading, h table.Header) error {
 			fieldSubmit: "submit_time", fieldStart: "start_time", fieldEnd: "end_time", fieldState: "state",
 			fieldLimit: "wallclock_req", fieldReqNodes: "nodes_req", fieldReqCPUs: "processors_req", fieldReqMem: "mem_req",
 		} {
-			if name != "" {
-				if columns[f] = t.Column(name); columns[f].Present() {
-					c.names[f] = name
-				}
+			if strings.HasSuffix(name, "_time") {
+				columns[f] = t.TimeColumn(name)
+			} else if name != "" {
+				columns[f] = t.Column(name)
+			}
+			if name != "" && columns[f].Present() {
+				c.names[f] = name
 			}
 		}
 		gpus := t.Column("gpus_req")
@@ -61,13 +65,14 @@ func ReadEagle(reading *format.Reading, h table.Header) error {
 
 // retype writes the row's numbers and dates as sacct would, whatever pandas or a spreadsheet made of them.
 func retype(t *table.Table, columns *[fieldCount]table.Column, values *[fieldCount]string) {
+	var earlier int64
 	for f, value := range values {
 		if value == "" {
 			continue
 		}
 		switch c := columns[f]; field(f) {
 		case fieldID:
-			values[f] = strings.TrimSuffix(value, ".0") // the data set has no steps
+			values[f] = quantity.Ungrouped(value) // the data set has no steps
 		case fieldLimit:
 			values[f] = "0:0:" + strconv.Itoa(int(t.Duration(c)/time.Second))
 		case fieldReqNodes, fieldReqCPUs, fieldReqMem:
@@ -76,7 +81,8 @@ func retype(t *table.Table, columns *[fieldCount]table.Column, values *[fieldCou
 			}
 		case fieldSubmit, fieldStart, fieldEnd:
 			if strings.Count(value, "/") == 2 { // later rows may settle the order of day and month
-				values[f] = strconv.FormatInt(t.Time(c)/int64(time.Second), 10)
+				earlier = t.TimeAfter(c, earlier)
+				values[f] = time.Unix(0, earlier).UTC().Format(time.RFC3339)
 			}
 		}
 	}

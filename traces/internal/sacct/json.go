@@ -128,7 +128,7 @@ func ReadJSON(reading *format.Reading) error {
 		if err != nil {
 			return err
 		}
-		if bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")) && bytes.Contains(head, []byte(`"jobs"`)) {
+		if jsonlist.Opening(head) == '{' && bytes.Contains(head, []byte(`"jobs"`)) {
 			return jsonlist.Under(r.File, "jobs", use, r.jsonMember)
 		}
 		return jsonlist.Each(r.File, use)

@@ -2,11 +2,12 @@ package sacct
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
+
+	"dryrack.example/dryrack/internal/lazy"
+	"dryrack.example/dryrack/internal/textfile"
 )
 
 // layout says how the lines of a text export are cut.
@@ -27,7 +28,7 @@ const mostTitles = 100
 func Matches(head []byte) bool {
 	lines := 0
 	for line := range bytes.Lines(head) {
-		if text := strings.TrimSpace(plainSpaces(string(line))); headerLayout(text) != nil || headless().MatchString(text) && hasState(text) {
+		if text := unwrapped(strings.TrimSpace(plainSpaces(string(line)))); headerLayout(text) != nil || headless().MatchString(text) && hasState(text) {
 			return true
 		}
 		if lines++; lines > mostTitles {
@@ -41,9 +42,7 @@ func Matches(head []byte) bool {
 func plainSpaces(line string) string { return strings.ReplaceAll(line, "\u00a0", " ") }
 
 // headless matches a row that begins with a job's id, and has one of sacct's times, exit codes or TRES.
-var headless = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^"?\d+\D.*(\d{4}-\d\d-\d\dT\d\d:|\d:\d|cpu=\d)`)
-})
+var headless = lazy.Regexp(`^"?\d+\D.*(\d{4}-\d\d-\d\dT\d\d:|\d:\d|cpu=\d)`)
 
 func hasState(line string) bool {
 	return slices.ContainsFunc(strings.FieldsFunc(line, func(r rune) bool { return !unicode.IsLetter(r) && r != '_' }), func(word string) bool {
@@ -66,31 +65,43 @@ func hasDate(line string) bool {
 
 // headerLayout returns the layout that line announces, or nil if it is no header.
 func headerLayout(line string) *layout {
-	// A closing tab is the last delimiter of sacct -p.
-	if line = strings.TrimRight(strings.TrimLeft(line, " \t"), " \r"); hasDate(line) {
+	// A closing tab is the last delimiter of sacct -p, and an opening one follows the nameless index of a data frame.
+	if line = strings.Trim(strings.TrimLeft(line, "#"), " "); hasDate(line) || textfile.IsPrompt(line) {
 		return nil
 	}
 	inName := func(r rune) bool { return unicode.IsLetter(r) || r == '"' || r == '_' }
 	rest := strings.TrimLeftFunc(line, inName)
 	between := rest[:max(strings.IndexFunc(rest, inName), 0)]
-	if between == "" || len(between) > 40 || rest == line {
-		return nil
+	// sacct takes any delimiter, which follows the first name. The usual ones do where that is empty or has two words.
+	delimiters := []string{"|", "\t", ";", ",", ""}
+	if delimiter := strings.Trim(between, " "); delimiter != "" && len(between) <= 40 && rest != line {
+		delimiters = slices.Insert(delimiters, 0, delimiter)
 	}
-	l := &layout{format: "sacct-pipe", delimiter: strings.Trim(between, " ")}
-	if at := strings.IndexAny(line, "|\t;,"); l.delimiter == "" && at >= 0 { // a first name of two words
-		l.delimiter = line[at : at+1]
+	for _, delimiter := range delimiters {
+		if l := namedLayout(line, delimiter); l != nil {
+			return l
+		}
 	}
+	return nil
+}
+
+// namedLayout returns the layout if line holds the names of sacct's columns with that delimiter, or none for fixed widths.
+func namedLayout(line, delimiter string) *layout {
+	l := &layout{format: "sacct-pipe", delimiter: delimiter}
 	names := strings.Fields(line)
 	if l.delimiter == "" {
 		l.format = "sacct-fixed"
 	} else {
 		names = strings.Split(strings.TrimSuffix(line, l.delimiter), l.delimiter)
 	}
-	known, telling := 0, false
+	known, named, telling := 0, 0, false
 	for _, name := range names {
 		c, ok := columnNamed(name)
 		if l.columns = append(l.columns, c); ok {
 			known++
+		}
+		if c.name != "" {
+			named++
 		}
 		switch strings.ToLower(c.name) {
 		case "duration", "gpus", "cpus": // a native trace with a fault
@@ -99,7 +110,7 @@ func headerLayout(line string) *layout {
 		telling = telling || c.kind == kindID || c.kind == kindTRES || c.field == fieldCPUs || c.field == fieldReqCPUs || c.field == fieldName
 	}
 	// The command, echoed above its output, has a list of the same names.
-	if !telling || known < 2 || known*2 <= len(names) || strings.Contains(line, "sacct ") {
+	if !telling || known < 2 || known*2 <= named || strings.Contains(line, "sacct ") {
 		return nil
 	}
 	if l.delimiter != "" && strings.HasSuffix(line, l.delimiter) {
@@ -118,9 +129,13 @@ func knownLayouts(line string) (layouts []*layout) {
 	} {
 		for _, delimiter := range []string{"|", "\t", ";", ","} {
 			l := &layout{format: known[0], columns: columnsNamed(known[1]), delimiter: delimiter}
-			if strings.HasSuffix(line, delimiter) {
-				l.columns = append(l.columns, column{kind: kindBlank})
+			blanks := 0
+			if cells, n := l.cutPlainly(line), len(l.columns); len(cells) >= n && strings.Join(cells[n:], "") == "" {
+				blanks = len(cells) - n
+			} else if strings.HasSuffix(line, delimiter) {
+				blanks = 1
 			}
+			l.columns = append(l.columns, slices.Repeat([]column{{kind: kindBlank}}, blanks)...)
 			layouts = append(layouts, l)
 		}
 	}
@@ -148,47 +163,4 @@ func misfit(line string) (column, value string) {
 		}
 	}
 	return "", ""
-}
-
-// setBounds takes the widths of the columns from line, and reports whether that is their dashes.
-func (l *layout) setBounds(line string) bool {
-	if strings.Trim(line, "- ") != "" {
-		return false
-	}
-	for i := range len(line) {
-		if line[i] != '-' {
-			continue
-		}
-		if i == 0 || line[i-1] != '-' {
-			l.bounds = append(l.bounds, [2]int{i, i})
-		}
-		l.bounds[len(l.bounds)-1][1] = i + 1
-	}
-	return len(l.bounds) == len(l.columns)
-}
-
-// cutFixed returns line's cells, or nil if it does not keep to the columns.
-// sacct pads by bytes, but a file saved in another encoding keeps its characters in line.
-func (l *layout) cutFixed(line string) []string {
-	if values := cutAt([]byte(line), l.bounds, func(b []byte) string { return string(b) }); values != nil {
-		return values
-	}
-	return cutAt([]rune(line), l.bounds, func(r []rune) string { return string(r) })
-}
-
-func cutAt[C byte | rune](line []C, bounds [][2]int, text func([]C) string) (values []string) {
-	part := func(from, to int) string {
-		return strings.TrimSpace(plainSpaces(text(line[min(from, len(line)):min(to, len(line))])))
-	}
-	at := 0
-	for _, b := range bounds {
-		if part(at, b[0]) != "" {
-			return nil
-		}
-		values, at = append(values, part(b[0], b[1])), b[1]
-	}
-	if part(at, len(line)) != "" {
-		return nil
-	}
-	return values
 }

@@ -45,17 +45,6 @@ func (p *parser) unmodelled(what string) {
 	}
 }
 
-func (p *parser) moment(f field) models.Time {
-	t, err := parseMoment(p.values[f], &p.Style.Dates)
-	if err == nil && t.Seconds() > noValue {
-		err = errors.New("is too far in the future: mend or remove the row")
-	}
-	if err != nil {
-		p.bad(f, err)
-	}
-	return t
-}
-
 // span reads a length of time from its column or else from its raw twin, which counts in unit.
 func (p *parser) span(f, raw field, unit time.Duration) time.Duration {
 	if p.has(f) {
@@ -112,11 +101,9 @@ func (p *parser) row() (w row, skip string) {
 	}
 	p.identify(&w)
 	w.priority, w.limit = p.count(fieldPriority, math.MaxInt64), p.span(fieldLimit, fieldLimitRaw, time.Minute)
-	if w.submit = p.moment(fieldSubmit); w.submit == 0 {
-		p.bad(fieldSubmit, errors.New("is no time, and every job needs one: mend or remove the row"))
-	}
-	if p.has(fieldEligible) {
-		w.eligible = cmp.Or(p.moment(fieldEligible), models.Never)
+	if w.submit = p.submitted(w.id); p.has(fieldEligible) {
+		eligible, _ := p.moment(fieldEligible, w.submit)
+		w.eligible = cmp.Or(eligible, models.Never)
 	}
 	skip = p.timeRun(&w)
 	p.checkNodes(&w)
@@ -144,79 +131,5 @@ func (p *parser) identify(w *row) {
 		if f == fieldRawID {
 			w.raw = w.id.number
 		}
-	}
-}
-
-// timeRun works out whether and when the job ran. Any two of Start, End and Elapsed will do, or the last alone.
-func (p *parser) timeRun(w *row) (skip string) {
-	w.start, w.end = p.moment(fieldStart), p.moment(fieldEnd)
-	elapsed := p.span(fieldElapsed, fieldElapsedRaw, time.Second)
-	if elapsed == models.Unlimited {
-		elapsed = 0
-	}
-	p.setState(w, elapsed)
-	// Slurm gives a job that it cancels in the queue a Start equal to its End, or none.
-	gotNodes := w.nodes != "" || p.values[fieldAllocTRES] != "" || !p.has(fieldNodeList, fieldAllocTRES) && w.ending != models.Cancelled
-	switch {
-	case w.phase == pending: // any Start is a forecast
-		w.start, w.end = 0, 0
-	case !p.has(fieldStart):
-		if w.started = elapsed > 0 || gotNodes; w.started && w.end != 0 {
-			w.start = max(w.end-models.Time(elapsed), 1)
-		}
-	case w.start != 0:
-		if !p.has(fieldEnd) && w.phase != running {
-			w.end = w.start.Add(elapsed)
-		}
-		w.started = w.end != w.start || gotNodes
-	}
-	if !w.started {
-		w.start = 0
-		return ""
-	}
-	w.length, w.whole = elapsed, !p.has(fieldStart) && w.phase != running
-	if w.start != 0 && w.end != 0 {
-		if gap := (w.end.Sub(w.start) - elapsed).Abs(); gap == time.Hour && elapsed > 0 && p.textDates() {
-			p.remark("End minus Start is an hour off Elapsed, as when clocks change: pass --timezone, or export Unix times")
-		}
-		if w.whole = w.end >= w.start; w.whole {
-			w.length = w.end.Sub(w.start)
-		} else if w.end = 0; elapsed == 0 {
-			return "it ends before it starts"
-		}
-	}
-	if w.phase != running && !w.whole && elapsed == 0 {
-		return "it ended, but the log does not say when"
-	}
-	if w.start != 0 && w.start < w.submit {
-		p.remark("Start is before Submit, as when clocks change, so the recorded wait is taken as 0")
-		if w.start = w.submit; w.end != 0 {
-			w.end = w.start.Add(w.length)
-		}
-	}
-	return ""
-}
-
-// textDates reports whether the export has local dates, not Unix times.
-func (p *parser) textDates() bool {
-	_, unix := whole(p.values[fieldSubmit])
-	return !unix
-}
-
-func (p *parser) setState(w *row, elapsed time.Duration) {
-	var ok bool
-	switch {
-	case p.has(fieldState):
-		if w.phase, w.ending, ok = parseState(p.values[fieldState]); !ok {
-			p.bad(fieldState, errors.New("is not one of Slurm's states, such as COMPLETED: mend or remove the row"))
-		}
-	case p.has(fieldEnd) && w.end == 0 && (w.start != 0 || elapsed > 0):
-		w.phase, w.ending = running, models.Unended
-	case p.has(fieldEnd) && w.end == 0, !p.has(fieldEnd) && w.start == 0 && elapsed == 0:
-		w.phase, w.ending = pending, models.Unended
-	case w.start == 0 && elapsed == 0:
-		w.phase, w.ending = ended, models.Cancelled
-	default:
-		w.phase = ended
 	}
 }

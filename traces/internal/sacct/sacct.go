@@ -34,6 +34,9 @@ type reader struct {
 	expanded int
 	// lastSkipped and lastRemarked are the lines of the latest such rows to be counted.
 	lastSkipped, lastRemarked int
+	// lastNumber and lastSubmit are those of the job above.
+	lastNumber int64
+	lastSubmit models.Time
 }
 
 // read makes jobs of the cells that cut passes to take.

@@ -2,12 +2,12 @@ package sacct
 
 import (
 	"bufio"
-	"encoding/csv"
 	"errors"
 	"slices"
 	"strings"
 
 	"dryrack.example/dryrack/internal/quantity"
+	"dryrack.example/dryrack/internal/table"
 	"dryrack.example/dryrack/internal/textfile"
 	"dryrack.example/dryrack/traces/internal/format"
 )
@@ -26,8 +26,8 @@ type textReader struct {
 	ignored []string
 	asides  int
 	lines   lines
-	// sought says that the order of day and month has been looked for.
-	sought bool
+	// sought says that the order of day and month has been looked for, and plainIDs that some job's id was only digits.
+	sought, plainIDs bool
 }
 
 // Read reads sacct's text.
@@ -38,7 +38,7 @@ func Read(reading *format.Reading) error {
 		t := &textReader{reader: r, lines: lines{scanner: scanner}}
 		number := 1
 		for ; t.lines.next(); number++ {
-			if err := t.read(strings.TrimPrefix(t.lines.current, "\ufeff"), number); err != nil {
+			if err := t.read(t.lines.current, number); err != nil {
 				return err
 			}
 		}
@@ -60,8 +60,12 @@ func (t *textReader) noHeader(line int) error {
 }
 
 func (t *textReader) read(raw string, number int) error {
-	line := plainSpaces(raw)
-	if strings.Trim(line, " \t,;|") == "" {
+	line := unwrapped(plainSpaces(raw))
+	if strings.Trim(line, " \t,;|\"") == "" {
+		return nil
+	}
+	if needsDashes := t.layout != nil && t.layout.delimiter == "" && t.layout.bounds == nil; !needsDashes && table.IsOrnament(line) {
+		t.asides++
 		return nil
 	}
 	if strings.HasPrefix(line, "sacct: ") {
@@ -176,6 +180,11 @@ func (t *textReader) flush() error {
 	for i, c := range l.columns {
 		t.cells.values[c.field] = strings.TrimSpace(values[i])
 	}
+	if table.IsTotal(values) && !hasDate(t.cells.values[fieldSubmit]) {
+		t.asides++
+		return nil
+	}
+	t.restore()
 	if t.settleOrder(values); l.delimiter == "" && !t.cells.isStep() {
 		if err := t.dropCutValues(values); err != nil {
 			return err
@@ -192,7 +201,7 @@ func (t *textReader) cut(text string) ([]string, error) {
 		}
 		return nil, t.File.Errorf(line, "the row %s does not keep to the header's columns: %s", textfile.Quote(text), exportAgain)
 	}
-	if values := l.cutQuoted(text); values != nil {
+	if values := quotedCells(text, l.delimiter); len(values) == len(l.columns) {
 		return values, nil
 	}
 	t.values = slices.AppendSeq(t.values[:0], strings.SplitSeq(text, l.delimiter))
@@ -215,41 +224,4 @@ func (t *textReader) cut(text string) ([]string, error) {
 		}
 	}
 	return values, nil
-}
-
-// cutQuoted returns the cells of a row that has been through a spreadsheet, or nil. sacct itself quotes nothing.
-func (l *layout) cutQuoted(text string) []string {
-	if len(l.delimiter) != 1 || text[0] != '"' && !strings.Contains(text, l.delimiter+`"`) {
-		return nil
-	}
-	r := csv.NewReader(strings.NewReader(text))
-	r.Comma, r.FieldsPerRecord = rune(l.delimiter[0]), len(l.columns)
-	if rows, err := r.ReadAll(); err == nil && len(rows) == 1 {
-		return rows[0]
-	}
-	return nil
-}
-
-// dropCutValues deals with what sacct has cut to its column's width, and ended with a plus.
-func (t *textReader) dropCutValues(values []string) error {
-	c := &t.cells
-	for i, column := range t.layout.columns {
-		b, f := t.layout.bounds[i], column.field
-		if f == unread || f == fieldState || len(values[i]) < b[1]-b[0] || !strings.HasSuffix(values[i], "+") {
-			continue
-		}
-		allocated := c.values[fieldAllocTRES] != "" && !strings.HasSuffix(c.values[fieldAllocTRES], "+")
-		switch {
-		case f == fieldName || f == fieldReason:
-		case column.kind == kindWord || f == fieldPartition:
-			t.Remark(c.line, column.name+" is cut short, so different names may count as one: export with -P")
-		case f == fieldNodeList || f == fieldConstraints || f == fieldSubmitLine || f == fieldPriority,
-			allocated && (f == fieldReqTRES || f == fieldReqGRES || f == fieldAllocGRES || f == fieldReqMem):
-			c.values[f] = ""
-			t.Remark(c.line, column.name+" is cut short, so it is ignored: export with -P")
-		default:
-			return t.File.Errorf(c.line, "%s %s is truncated to its column's width: %s", column.name, textfile.Quote(values[i]), exportAgain)
-		}
-	}
-	return nil
 }

@@ -23,7 +23,7 @@ func parseMoment(s string, p *dates.Parser) (models.Time, error) {
 	}
 	const year1980 = 315_532_800
 	switch n, ok := whole(s); {
-	case !ok:
+	case !ok || len(s) == len("20240304093000"):
 		t, err := p.Parse(s)
 		if errors.Is(err, dates.ErrNotDate) {
 			err = errors.New("is not a date or a Unix time: " + exportAgain)

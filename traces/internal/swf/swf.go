@@ -53,7 +53,7 @@ func Matches(head []byte) bool {
 			}
 			continue
 		}
-		return len(words) >= fields && strings.Trim(strings.Join(words[:limit+1], ""), "0123456789.-") == ""
+		return len(words) >= fields && strings.Trim(strings.Join(words[:limit+1], ""), "0123456789.,-e+") == ""
 	}
 	return false
 }
@@ -72,6 +72,7 @@ type reader struct {
 
 	maxProcs, maxNodes int64
 	dependent, resized int
+	asides             int
 	job                models.Job
 }
 
@@ -95,13 +96,20 @@ func Read(reading *format.Reading) error {
 }
 
 func (r *reader) read(line []byte) {
-	switch count := split(line, &r.cells); {
+	count := split(line, &r.cells)
+	if count == fields && r.cells[0][0]-'0' <= 9 {
+		r.record()
+		return
+	}
+	text := strings.TrimSpace(unsaved(string(line)))
+	switch count = split([]byte(text), &r.cells); {
 	case count == 0 || r.cells[0][0] == '#':
 	case r.cells[0][0] == ';':
-		r.comment(string(line))
+		r.comment(text)
+	case r.isAside(text):
+		r.asides++
 	case count < fields:
-		r.err = r.File.Errorf(r.line, "the record %s has %d fields and SWF has 18: write -1 for those unknown, or begin a comment with ;",
-			textfile.Quote(strings.TrimSpace(string(line))), count)
+		r.err = r.File.Errorf(r.line, "the record %s has %d fields and SWF has 18: write -1 for those unknown, or begin a comment with ;", textfile.Quote(text), count)
 	default:
 		r.record()
 	}
@@ -125,6 +133,9 @@ func (r *reader) record() {
 	r.Records++
 	j := &r.job
 	*j = models.Job{ID: string(r.cells[jobNumber]), User: r.name(user), Account: r.name(group)}
+	if _, small := smallInteger(r.cells[jobNumber]); !small {
+		j.ID = plainNumber(j.ID)
+	}
 	j.Submit = models.Time(r.number(submit, int64(time.Second)))
 	j.Duration = time.Duration(r.number(runTime, int64(time.Second)))
 	j.Limit = max(time.Duration(r.number(limit, int64(time.Second))), 0)
@@ -163,7 +174,7 @@ func (r *reader) record() {
 }
 
 func (r *reader) readState(j *models.Job) {
-	r.End(j, map[string]string{"1": "COMPLETED", "0": "FAILED", "5": "CANCELLED"}[string(r.cells[status])])
+	r.End(j, map[string]string{"1": "COMPLETED", "0": "FAILED", "5": "CANCELLED"}[plainNumber(string(r.cells[status]))])
 }
 
 // number returns a field times scale, or unknown.
@@ -174,7 +185,7 @@ func (r *reader) number(field int, scale int64) int64 {
 	if n, ok := smallInteger(r.cells[field]); ok {
 		return n * scale
 	}
-	n, err := quantity.Scaled(string(r.cells[field]), scale)
+	n, err := quantity.Scaled(plainNumber(string(r.cells[field])), scale)
 	// Beside -1, real logs have negative waits and run times, where a clock was set back or an end is missing.
 	if errors.Is(err, quantity.ErrNegative) {
 		return unknown
@@ -199,7 +210,10 @@ func (r *reader) name(field int) string {
 	n, small := smallInteger(r.cells[field])
 	known := &r.names[uint64(n)%uint64(len(r.names))]
 	if !small {
-		return string(r.cells[field])
+		if name := plainNumber(string(r.cells[field])); name != "-1" {
+			return name
+		}
+		return ""
 	} else if *known != string(r.cells[field]) {
 		*known = string(r.cells[field])
 	}
@@ -207,6 +221,7 @@ func (r *reader) name(field int) string {
 }
 
 func (r *reader) finish() {
+	r.Ignored(nil, r.asides)
 	if r.Processors = int(min(r.maxProcs, int64(models.MaxCPUs/models.CPU))); r.Processors == 0 {
 		r.Processors = int(min(r.maxNodes, models.MaxNodes))
 	}

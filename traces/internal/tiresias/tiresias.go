@@ -43,11 +43,11 @@ func Read(r *format.Reading, h table.Header) error {
 				r.Format = "tiresias-csv-ms"
 			}
 		}
-		j.ID, j.User, j.GPUs = t.Text(id), t.Text(user), models.GPUs(t.Amount(gpus, int64(models.MaxGPUs)))
+		j.ID, j.User, j.GPUs = t.Name(id), t.Name(user), models.GPUs(t.Amount(gpus, int64(models.MaxGPUs)))
 		j.Submit, j.Duration = models.Time(t.Time(submit)), t.Duration(duration)
 		format.Label(j, t.Text(model))
 		switch {
-		case t.Given(bestEffort) && t.Text(bestEffort) != "0" && t.Text(bestEffort) != "0.0":
+		case t.Given(bestEffort) && strings.Trim(t.Text(bestEffort), "0.,") != "" && !strings.EqualFold(t.Text(bestEffort), "false"):
 		case t.Given(deadlines):
 			readDeadlines(r, t, deadlines, j, cmp.Or(unit, time.Second))
 		case t.Given(deadline) && !strings.HasPrefix(t.Text(deadline), "-"):

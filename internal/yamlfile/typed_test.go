@@ -1,0 +1,35 @@
+package yamlfile
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestYAMLAsPeopleTypeIt(t *testing.T) {
+	const clean = "nodes:\n  - names: \"n[01-48]\"\n    cpus: 2\n"
+	for _, text := range []string{
+		strings.ReplaceAll(clean, "  ", "\t"), strings.Replace(clean, `"n[01-48]"`, "“n[01-48]”", 1),
+		"```yaml\n" + clean + "```\n", "ann@login:~$ cat c.yaml\n" + clean + "ann@login:~$ ",
+	} {
+		root, err := Parse(Source{Name: "c", Text: text})
+		require.NoError(t, err, text)
+		item := root.Get("nodes").List()[0]
+		assert.Equal(t, []string{"n[01-48]", "2"}, []string{item.Get("names").Text(), item.Get("cpus").Text()}, text)
+	}
+	_, err := Parse(Source{Name: "c", Text: "$ cat c\na:\n    b:\n\tc: 1\n"})
+	assert.ErrorContains(t, err, "c:4: this is not valid YAML")
+}
+
+// Mending keeps the lines, and whatever is parsed can be written.
+func FuzzParse(f *testing.F) {
+	f.Add("$ cat x\na: &x\n\t- {b: “c”}\nd:\u00a0{<<: {e: *x}}\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		require.Equal(t, strings.Count(text, "\n"), strings.Count(asMeant(text), "\n"))
+		if root, err := Parse(Source{Name: "c", Text: text}); err == nil {
+			root.Plain().Line()
+		}
+	})
+}
