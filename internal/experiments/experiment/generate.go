@@ -14,7 +14,7 @@ import (
 func (e *Experiment) WriteJobs(ctx context.Context, to io.Writer) error {
 	rules := e.rules()
 	rules.Site = nil // the file holds requests, which a site shapes when they are replayed
-	return traces.WriteGenerated(to, &interruptible{ctx, rules.Jobs(e.source())})
+	return traces.WriteGenerated(to, func() sim.Source { return &interruptible{ctx, rules.Jobs(e.source())} })
 }
 
 // SaveJobs is WriteJobs to a file, whole or not at all. It replaces only a file that it wrote.
@@ -24,7 +24,7 @@ func (e *Experiment) SaveJobs(ctx context.Context, path string) error {
 
 // WriteDrawn is WriteJobs for the jobs as they were drawn, with no time limit or model given to them.
 func (e *Experiment) WriteDrawn(ctx context.Context, to io.Writer) error {
-	return traces.WriteGenerated(to, &interruptible{ctx, e.source()})
+	return traces.WriteGenerated(to, func() sim.Source { return &interruptible{ctx, e.source()} })
 }
 
 type interruptible struct {
