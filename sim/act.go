@@ -212,7 +212,7 @@ func (c *Cluster) Wait(j *Job, reason Reason) {
 		c.fail(j, "given the unknown reason %d", uint8(reason))
 	}
 	if reason != j.wait.stated {
-		j.wait.settle(j.demand.clock.read(c.now))
+		j.wait.settle(j.demand.reading(c.now))
 		j.wait.stated = reason
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"dryrack.example/dryrack/internal/ladder"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/sim/internal/timers"
 )
@@ -42,12 +43,15 @@ type Cluster struct {
 	queue   queue
 	pending int
 	demands []*Demand
-	emptied bool // some of demands have no job waiting
-	running []*Job
-	arrived []*Job
-	ended   []*Job
-	jobs    int
-	turns   int
+	emptied []*Demand // those that may have no job waiting
+	// bands holds the first banded of demands.
+	bands              ladder.Forest[band]
+	banded, fewDemands int
+	running            []*Job
+	arrived            []*Job
+	ended              []*Job
+	jobs               int
+	turns              int
 
 	submitted, withdrawn []*Job
 	// stirred are the held jobs that may now be free to join the queue.
@@ -153,7 +157,7 @@ func (c *Cluster) Pending() iter.Seq[*Job] {
 	}
 }
 
-// Demands returns the distinct demands of the jobs that have waited during this call.
+// Demands returns the distinct demands of the jobs that have waited during this call, in no useful order.
 func (c *Cluster) Demands() []*Demand { return c.demands }
 
 // Next returns the first waiting job of demand d (nil for any), behind after in the queue
@@ -183,12 +187,12 @@ func (c *Cluster) Recording() bool { return c.watching > 0 }
 func (c *Cluster) enqueue(j *Job) {
 	d := j.demand
 	j.state = Pending
-	j.wait.reading, j.wait.reported = d.clock.read(c.now), reasonCount
+	j.wait.reading, j.wait.reported = d.reading(c.now), reasonCount
 	c.beginWatch(j)
 	c.pending++
 	d.waiting++
 	if !d.listed {
-		c.demands, d.listed = append(c.demands, d), true
+		d.listed, d.listAt, c.demands = true, len(c.demands), append(c.demands, d)
 	}
 	c.move(j)
 }
@@ -196,16 +200,17 @@ func (c *Cluster) enqueue(j *Job) {
 // dequeue ends j's wait.
 func (c *Cluster) dequeue(j *Job, next State) {
 	j.state = next
-	j.wait.settle(j.demand.clock.read(c.now))
+	j.wait.settle(j.demand.reading(c.now))
 	c.endWatch(j)
 	c.pending--
-	j.demand.waiting--
-	c.emptied = c.emptied || j.demand.waiting == 0
+	if j.demand.waiting--; j.demand.waiting == 0 {
+		c.emptied = append(c.emptied, j.demand)
+	}
 	c.move(j)
 }
 
 func (c *Cluster) move(j *Job) {
-	switch {
+	switch forgetAbove(j.demand.rung); {
 	case c.walks > 0:
 		c.moved = append(c.moved, j)
 	case j.state == Pending:
@@ -233,6 +238,7 @@ func (c *Cluster) applyMoves() {
 		if j.state == Pending && j.blocks[clusterLink] == nil {
 			c.queue.insert(j, c.order)
 			j.demand.queue.insert(j, c.order)
+			forgetAbove(j.demand.rung)
 		}
 	}
 	c.moved = c.moved[:0]

@@ -35,6 +35,9 @@ type Demand struct {
 	refusal string // why it can never run
 	queue   queue
 	waiting int
+	listAt  int   // in Cluster.demands
+	rung    *rung // nil unless it is among the bands
+	series  int
 }
 
 // Part is a number of nodes that each give a job the same amount.
@@ -59,6 +62,10 @@ func (d *Demand) Scattered() bool { return d.scattered }
 // Units returns the smallest pieces of the job: each is one GPU, or one CPU
 // for a job without GPUs, with its share of the rest.
 func (d *Demand) Units() (count int, each models.Resources) { return d.units, d.unit }
+
+// Series returns a number that d shares only with demands that differ from it in nothing but memory, and are cut into
+// the same parts. Wherever one of them fits, so does one that asks for less.
+func (d *Demand) Series() int { return d.series }
 
 // Partition returns the index of the job's first partition in the cluster's, or 0 if there are none.
 func (d *Demand) Partition() int { return d.partitions[0] }

@@ -26,7 +26,7 @@ type extra struct {
 func (c *Cluster) submit(j *Job) {
 	j.extra = &extra{held: true, heldAt: len(c.held)}
 	j.release.Owner, j.cancel.Owner = j, j
-	j.wait.reading, j.wait.stated, j.wait.reported = j.demand.clock.read(c.now), BeginTime, reasonCount
+	j.wait.reading, j.wait.stated, j.wait.reported = j.demand.reading(c.now), BeginTime, reasonCount
 	c.held, c.stirred = append(c.held, j), append(c.stirred, j)
 	c.beginWatch(j)
 	if o := j.spec.Options; o != nil {
@@ -82,7 +82,7 @@ func (c *Cluster) reconsider(j *Job) {
 }
 
 func (c *Cluster) hold(j *Job, reason Reason, name, text string) {
-	j.wait.settle(j.demand.clock.read(c.now))
+	j.wait.settle(j.demand.reading(c.now))
 	j.wait.stated = reason
 	if j.watched && c.opened {
 		c.tellReason(j)
@@ -91,7 +91,7 @@ func (c *Cluster) hold(j *Job, reason Reason, name, text string) {
 }
 
 func (c *Cluster) unhold(j *Job) {
-	j.wait.settle(j.demand.clock.read(c.now))
+	j.wait.settle(j.demand.reading(c.now))
 	c.endWatch(j)
 	last := len(c.held) - 1
 	c.held[j.heldAt], c.held[last].heldAt = c.held[last], j.heldAt

@@ -86,7 +86,7 @@ func (c *Cluster) tellReasons() {
 }
 
 func (c *Cluster) tellReason(j *Job) {
-	if reason := j.wait.reason(j.demand.clock.current); reason != j.wait.reported && c.observer.ReasonChanged != nil {
+	if reason := j.wait.reason(j.demand.currentFit()); reason != j.wait.reported && c.observer.ReasonChanged != nil {
 		j.wait.reported = reason
 		c.observer.ReasonChanged(c.now, j.spec, reason)
 	}

@@ -113,7 +113,7 @@ func newCluster(config Config) *Cluster {
 	if config.PolicyName == "" {
 		config.PolicyName = fmt.Sprintf("%T", config.Policy)
 	}
-	c := &Cluster{config: config, observer: config.Observer, free: newPool(config.Cluster), changes: 1, kin: newKin()}
+	c := &Cluster{config: config, observer: config.Observer, free: newPool(config.Cluster), changes: 1, fewDemands: fewDemands, kin: newKin()}
 	c.opened, c.outages = config.From == 0, newOutages(config.Cluster)
 	c.pacing, c.caches, c.failures.coming.At = newPacing(&config.Pace), caches{}, models.Never
 	if config.Pace.Failures != nil {
@@ -276,7 +276,7 @@ func (c *Cluster) reportUnfinished() {
 	slices.SortFunc(c.held, func(a, b *Job) int { return cmp.Compare(a.index, b.index) })
 	for _, j := range append(slices.AppendSeq(c.Running(), c.queue.walk), c.held...) {
 		if j.state == Pending {
-			j.wait.settle(j.demand.clock.read(c.now))
+			j.wait.settle(j.demand.reading(c.now))
 		} else if j.pace != nil {
 			j.pace.settle(c.now)
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"dryrack.example/dryrack/internal/rng"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/policies/classic"
 	"dryrack.example/dryrack/policies/place"
@@ -96,10 +97,14 @@ func (l ledger) reason(d *sim.Demand) sim.Reason {
 
 func TestFitsAndReasonsAgreeWithALedger(t *testing.T) {
 	seen := map[sim.Reason]bool{}
-	for seed := range uint64(120) {
+	for seed := range uint64(160) {
 		c := simtest.Random(seed)
 		if len(c.Cluster.Nodes) > 9 {
 			c.Jobs = c.Jobs[:10]
+		}
+		banded := seed%4 >= 2
+		for i, r := 0, rng.Stream(seed, "memory"); banded && i < len(c.Jobs); i++ {
+			c.Jobs[i].Request, c.Jobs[i].Memory = c.Jobs[i%3].Request, models.Bytes(1+r.IntN(200))*models.GiB
 		}
 		want, current, reported := map[string]map[sim.Reason]time.Duration{}, map[string]sim.Reason{}, map[string]sim.Reason{}
 		var last models.Time
@@ -110,6 +115,9 @@ func TestFitsAndReasonsAgreeWithALedger(t *testing.T) {
 					want[id] = map[sim.Reason]time.Duration{}
 				}
 				want[id][reason] += c.Now().Sub(last)
+			}
+			if banded {
+				c.UseBands()
 			}
 			classic.FCFS{}.Schedule(c)
 			clear(current)

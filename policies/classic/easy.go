@@ -21,8 +21,8 @@ type EASY struct {
 	aside      *sim.Pool
 	asideStale bool
 	// changed lists the nodes on which aside may differ from what is free, until a whole copy would be quicker.
-	changed []int
-	planned sim.Allocation
+	changed          []int
+	planned, ofLeast sim.Allocation
 	// settled says that the last pass saw what is free now, and refused every job that waited then.
 	settled bool
 }
@@ -72,24 +72,22 @@ func (e *EASY) Schedule(c *sim.Cluster) {
 // Jobs with one demand differ only in their limits, so it asks once for each demand.
 func (e *EASY) backfillNext(c *sim.Cluster, head, last *sim.Job) *sim.Job {
 	e.asideStale = true
-	var first *sim.Job
-	free := c.Free().Total()
-	for _, d := range c.Demands() {
-		if !free.Covers(d.Total()) || !c.Fits(d) { // the first spares most calls
-			continue
-		}
+	first := c.Search(func(d *sim.Demand) *sim.Job {
 		j := c.Next(d, last, models.Unlimited)
-		if j == nil || first != nil && c.Before(first, j) {
-			continue
+		if j == nil {
+			return nil
 		}
 		e.future.seek(head.Demand())
 		if gap := e.gap(c); j.Limit() > gap && e.placeBeside(c, head.Demand(), nil, d) == nil {
-			j = c.Next(d, j, gap)
+			return c.Next(d, j, gap)
 		}
-		if j != nil && (first == nil || c.Before(j, first)) {
-			first = j
+		return j
+	}, func(least, most *sim.Demand) time.Duration {
+		if e.future.seek(head.Demand()); e.refusesAll(c, head.Demand(), least, most) {
+			return e.gap(c)
 		}
-	}
+		return models.Unlimited
+	})
 	if first == nil {
 		return nil
 	}
@@ -103,6 +101,22 @@ func (e *EASY) backfillNext(c *sim.Cluster, head, last *sim.Job) *sim.Job {
 	e.future.add(first)
 	e.touch(first.Allocation())
 	return first
+}
+
+// refusesAll reports whether no demand of a series, from least to most, has a place beside head. More memory on the same
+// nodes is in its way all the more, and a placement that chooses alike for those two is taken to do so between them.
+func (e *EASY) refusesAll(c *sim.Cluster, head, least, most *sim.Demand) bool {
+	if e.future.hopeless || e.future.lacks(head, least) {
+		return !e.future.hopeless
+	}
+	if !c.Fits(most) || e.placeBeside(c, head, nil, least) != nil {
+		return false
+	}
+	e.ofLeast = append(e.ofLeast[:0], e.place(c, nil, least, c.Free())...)
+	return slices.EqualFunc(e.ofLeast, e.place(c, nil, most, c.Free()), func(x, y sim.Share) bool {
+		x.Memory = y.Memory
+		return x == y
+	})
 }
 
 func (e *EASY) place(c *sim.Cluster, j *sim.Job, d *sim.Demand, free *sim.Pool) sim.Allocation {
@@ -124,7 +138,7 @@ func (e *EASY) placeBeside(c *sim.Cluster, head *sim.Demand, j *sim.Job, d *sim.
 	if e.future.hopeless {
 		return e.place(c, j, d, c.Free())
 	}
-	if !then.Total().Covers(head.Total().Plus(d.Total())) {
+	if e.future.lacks(head, d) {
 		return nil
 	}
 	a := e.place(c, j, d, c.Free())

@@ -81,3 +81,8 @@ func (f *future) needs(d *sim.Demand, a sim.Allocation) bool {
 	}
 	return !left.Covers(d.Total())
 }
+
+// lacks reports whether there would be too little in all for both.
+func (f *future) lacks(a, b *sim.Demand) bool {
+	return !f.pool.Total().Covers(a.Total().Plus(b.Total()))
+}

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"dryrack.example/dryrack/internal/ladder"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/sim"
 )
@@ -18,7 +19,8 @@ type Domain[T any] struct {
 
 	board   *Board[T]
 	running []*Entry[T]
-	lines   []*line[T] // those that are not empty
+	// lines has those that are not empty, by series and memory. Each fork has the best line below it.
+	lines   ladder.Forest[*line[T]]
 	lineOf  map[*sim.Demand]*line[T]
 	waiting int
 	touched bool
@@ -83,29 +85,35 @@ func (d *Domain[T]) All() iter.Seq[*Entry[T]] {
 				return
 			}
 		}
-		for _, l := range d.lines {
-			for _, e := range l.entries {
-				if !yield(e) {
-					return
-				}
+		for _, series := range d.lines.Trees {
+			if !yieldAll(series.Root, yield) {
+				return
 			}
 		}
 	}
+}
+
+func yieldAll[T any](n *ladder.Node[*line[T]], yield func(*Entry[T]) bool) bool {
+	if !n.IsLeaf() {
+		return yieldAll(n.Low, yield) && yieldAll(n.High, yield)
+	}
+	return !slices.ContainsFunc(n.Value.entries, func(e *Entry[T]) bool { return !yield(e) })
 }
 
 // Release lets a waiting job take its turn.
 func (d *Domain[T]) Release(e *Entry[T]) {
 	l := d.lineOf[e.Least]
 	if l == nil {
-		l = &line[T]{}
+		l = d.newLine(e)
 		d.lineOf[e.Least] = l
 	}
 	if len(l.entries) == 0 {
-		l.at, d.lines = len(d.lines), append(d.lines, l)
+		d.lines.Add(l.rung)
 	}
 	e.Held, e.line = false, l
 	d.waiting++
 	heap.Push(l, e)
+	elect(l.rung.Parent)
 }
 
 func (d *Domain[T]) dequeue(e *Entry[T]) {
@@ -113,11 +121,13 @@ func (d *Domain[T]) dequeue(e *Entry[T]) {
 	heap.Remove(l, e.at)
 	d.waiting--
 	if e.line = nil; len(l.entries) > 0 {
+		elect(l.rung.Parent)
 		return
 	}
-	last := len(d.lines) - 1
-	d.lines[last].at, d.lines[l.at] = l.at, d.lines[last]
-	if d.lines = d.lines[:last]; len(d.lineOf) > keptLines {
+	if heir := d.lines.Remove(l.rung); heir != nil {
+		elect(heir.Parent)
+	}
+	if len(d.lineOf) > keptLines {
 		delete(d.lineOf, e.Least)
 	}
 }
@@ -126,15 +136,25 @@ func (d *Domain[T]) dequeue(e *Entry[T]) {
 func (d *Domain[T]) Rerank(e *Entry[T], r Rank) {
 	if e.Rank = r; e.line != nil {
 		heap.Fix(e.line, e.at)
+		elect(e.line.rung.Parent)
 	}
 }
 
 // RerankAll lets change set any ranks.
 func (d *Domain[T]) RerankAll(change func()) {
 	change()
-	for _, l := range d.lines {
-		heap.Init(l)
+	for _, series := range d.lines.Trees {
+		reorder(series.Root)
 	}
+}
+
+func reorder[T any](n *ladder.Node[*line[T]]) *line[T] {
+	if n.IsLeaf() {
+		heap.Init(n.Value)
+	} else {
+		n.Value = better(reorder(n.Low), reorder(n.High))
+	}
+	return n.Value
 }
 
 // list notes that e has begun to run.
@@ -158,9 +178,12 @@ func (d *Domain[T]) Fill() {
 func (d *Domain[T]) startBest(passOver, firstChoice bool) bool {
 	c := d.board.C
 	var best *Entry[T]
-	for _, l := range d.lines {
-		if e := l.entries[0]; (best == nil || e.before(best)) && (!passOver || slices.ContainsFunc(e.Choices, c.Fits)) {
-			best = e
+	for _, series := range d.lines.Trees {
+		for l := series.Root.Value; l != nil && (best == nil || l.entries[0].before(best)); l = after(l, series.Root, c.Fits) {
+			if e := l.entries[0]; !passOver || slices.ContainsFunc(e.Choices, c.Fits) {
+				best = e
+				break
+			}
 		}
 	}
 	if best == nil {
@@ -174,29 +197,4 @@ func (d *Domain[T]) startBest(passOver, firstChoice bool) bool {
 	d.dequeue(best)
 	d.list(best)
 	return true
-}
-
-// line is a heap of the waiting jobs with one Least.
-type line[T any] struct {
-	entries []*Entry[T]
-	at      int // in the domain's lines
-}
-
-func (l *line[T]) Len() int           { return len(l.entries) }
-func (l *line[T]) Less(i, j int) bool { return l.entries[i].before(l.entries[j]) }
-
-func (l *line[T]) Swap(i, j int) {
-	l.entries[i], l.entries[j] = l.entries[j], l.entries[i]
-	l.entries[i].at, l.entries[j].at = i, j
-}
-
-func (l *line[T]) Push(x any) {
-	e := x.(*Entry[T])
-	e.at, l.entries = len(l.entries), append(l.entries, e)
-}
-
-func (l *line[T]) Pop() any {
-	last := len(l.entries) - 1
-	l.entries[last], l.entries = nil, l.entries[:last]
-	return nil
 }

@@ -2,8 +2,10 @@ package board
 
 import (
 	"container/heap"
+	"math"
 	"slices"
 
+	"dryrack.example/dryrack/internal/ladder"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/sim"
 )
@@ -46,7 +48,10 @@ type plan[T any] struct {
 
 func (p *plan[T]) begin(d *Domain[T]) {
 	p.Domain, p.next, p.ousted, p.hasSpare, p.hasUnclaimed = d, 0, 0, false, false
-	p.starts, p.shares, p.heads = p.starts[:0], p.shares[:0], append(p.heads[:0], d.lines...)
+	p.starts, p.shares, p.heads = p.starts[:0], p.shares[:0], p.heads[:0]
+	for _, series := range d.lines.Trees {
+		p.heads = append(p.heads, head[T]{series.Root.Value, series, math.MaxInt64})
+	}
 	heap.Init(&p.heads)
 	free := d.board.C.Free()
 	if p.most = free.Total(); len(d.board.domains) > 1 && !d.board.spanning {
@@ -83,14 +88,15 @@ func (p *plan[T]) walk() {
 			p.keep(p.running[p.next-1])
 			continue
 		}
-		// What is unclaimed only shrinks, so when a job does not fit the rest of its line will not.
-		l := p.heads[0]
-		e := l.entries[0]
-		placed := p.place(e)
-		if placed {
+		// What is unclaimed only shrinks, so when a job does not fit, no later one of its series with as much memory will.
+		h := &p.heads[0]
+		if e := h.entries[0]; p.place(e) {
 			p.dequeue(e)
+			h.line = bestBelow(h.series.Root, h.below)
+		} else {
+			h.line, h.below = after(h.line, h.series.Root, p.couldFit), h.rung.Key
 		}
-		if placed && len(l.entries) > 0 {
+		if h.line != nil {
 			heap.Fix(&p.heads, 0)
 		} else {
 			heap.Pop(&p.heads)
@@ -131,18 +137,19 @@ func (p *plan[T]) reinstate(e *Entry[T]) bool {
 	return true
 }
 
+// couldFit reports whether d fits if the jobs whose turn has not come give way.
+func (p *plan[T]) couldFit(d *sim.Demand) bool {
+	return p.most.Covers(d.Total()) && (p.sparePool().Fits(d) || p.next < len(p.running) && p.unclaimedPool().Fits(d))
+}
+
 // place plans e's start on the first of its choices that fits.
 func (p *plan[T]) place(e *Entry[T]) bool {
 	for _, demand := range e.Choices {
-		if !p.most.Covers(demand.Total()) {
-			continue
-		}
-		fits := p.sparePool().Fits(demand)
-		if !fits && (p.next == len(p.running) || !p.unclaimedPool().Fits(demand)) {
+		if !p.couldFit(demand) {
 			continue
 		}
 		p.victims = p.victims[:0]
-		for i := len(p.running) - 1; !fits; i-- {
+		for i, fits := len(p.running)-1, p.spare.Fits(demand); !fits; i-- {
 			if victim := p.running[i]; !victim.out {
 				p.oust(victim)
 				p.victims, fits = append(p.victims, victim), p.spare.Fits(demand)
@@ -226,13 +233,20 @@ func sameShares(a, held sim.Allocation) bool {
 	return slices.Equal(a, held)
 }
 
-// heads is a heap of lines, by their first jobs.
-type heads[T any] []*line[T]
+// head is the best line of a series that may still fit, as those that ask for less than below may.
+type head[T any] struct {
+	*line[T]
+	series *ladder.Tree[*line[T]]
+	below  int64
+}
+
+// heads is a heap of those, by their first jobs.
+type heads[T any] []head[T]
 
 func (h heads[T]) Len() int           { return len(h) }
 func (h heads[T]) Less(i, j int) bool { return h[i].entries[0].before(h[j].entries[0]) }
 func (h heads[T]) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (h *heads[T]) Push(x any)        { *h = append(*h, x.(*line[T])) }
+func (h *heads[T]) Push(x any)        { *h = append(*h, x.(head[T])) }
 
 func (h *heads[T]) Pop() any {
 	*h = (*h)[:len(*h)-1]
