@@ -69,7 +69,10 @@ or a CPU on a cluster without GPUs. What the layout cannot hold is counted on st
 			if a.working = true; out == "-" {
 				notes, err = report.WriteBatsim(os.Stdout, args[0])
 			} else {
-				notes, err = report.SaveBatsim(out, args[0])
+				err = interruptibly(func(ctx context.Context) (err error) {
+					notes, err = report.SaveBatsim(ctx, out, args[0])
+					return err
+				})
 			}
 			warn(notes)
 			return err

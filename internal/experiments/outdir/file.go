@@ -42,8 +42,11 @@ func WriteFile(path string, ours func(path string) bool, write func(io.Writer) e
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(compressed(name, to, write), to.Close()); err != nil {
+	if err := errors.Join(compressed(name, &file{path: name, to: to}, write), shown(name, to.Close())); err != nil {
 		return err
+	}
+	if info, err := os.Stat(path); err == nil {
+		_ = os.Chmod(to.Name(), info.Mode()) // a private file stays so, where the file system has modes
 	}
 	return os.Rename(to.Name(), path)
 }

@@ -12,7 +12,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 )
@@ -27,12 +26,32 @@ type Folder struct {
 	made    []string
 	earlier []string
 	files   []*file
+
+	earlierHashes map[string]string
+	rename        func(from, to string) error
 }
 
+// file is one that grows in a stage, and will be at path.
 type file struct {
-	name string
-	to   *os.File
-	hash hash.Hash
+	name, path string
+	to         *os.File
+	hash       hash.Hash
+}
+
+func (f *file) Write(p []byte) (int, error) {
+	if f.hash != nil {
+		f.hash.Write(p)
+	}
+	n, err := f.to.Write(p)
+	return n, shown(f.path, err)
+}
+
+// shown names the path that the user knows in place of the hidden one.
+func shown(path string, err error) error {
+	if hidden, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("writing %s: %w", path, hidden.Err)
+	}
+	return err
 }
 
 // Begin prepares to write files with some of the given names into path, the one that
@@ -42,14 +61,14 @@ func Begin(path string, names []string, ours map[string]string) (*Folder, error)
 	if info, err := os.Stat(path); err == nil && !info.IsDir() {
 		return nil, fmt.Errorf("--out %s is a file: name a folder", path)
 	}
-	f := &Folder{path: path}
+	f := &Folder{path: path, earlierHashes: map[string]string{}, rename: os.Rename}
 	for _, name := range names {
 		want, listed := ours[name]
 		have, err := hashOf(filepath.Join(path, name))
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
-		case err == nil && listed && (want == "" || want == have):
-			f.earlier = append(f.earlier, name)
+		case err == nil && (listed && (want == "" || want == have) || wasMoving(path, name, have)):
+			f.earlier, f.earlierHashes[name] = append(f.earlier, name), have
 		case err == nil || errors.Is(err, errNotPlain):
 			return nil, fmt.Errorf("--out %s holds a %s that dryrack did not write, or that was changed since: move it away, or choose another folder", path, name)
 		default:
@@ -120,9 +139,9 @@ func (f *Folder) Create(name string) (io.Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	created := &file{name, to, sha256.New()}
+	created := &file{name, filepath.Join(f.path, name), to, sha256.New()}
 	f.files = append(f.files, created)
-	return io.MultiWriter(to, created.hash), nil
+	return created, nil
 }
 
 // Hashes returns the SHA-256 of each file so far.
@@ -132,35 +151,6 @@ func (f *Folder) Hashes() map[string]string {
 		hashes[created.name] = hex.EncodeToString(created.hash.Sum(nil))
 	}
 	return hashes
-}
-
-// Commit puts the files in place of the earlier run's. The mark of a complete
-// folder is the first to go and the last to come, and a failure undoes the moves.
-func (f *Folder) Commit() error {
-	var moves [][2]string
-	for _, name := range slices.Backward(f.earlier) {
-		moves = append(moves, [2]string{filepath.Join(f.path, name), filepath.Join(f.stage, name+".earlier")})
-	}
-	for _, created := range f.files {
-		if err := created.to.Close(); err != nil {
-			return err
-		}
-		final := filepath.Join(f.path, created.name)
-		if _, err := os.Lstat(final); err == nil && !slices.Contains(f.earlier, created.name) {
-			return fmt.Errorf("--out %s gained a %s during the run: give each run a folder of its own", f.path, created.name)
-		}
-		moves = append(moves, [2]string{created.to.Name(), final})
-	}
-	for i, move := range moves {
-		if err := os.Rename(move[0], move[1]); err != nil {
-			for _, done := range slices.Backward(moves[:i]) {
-				err = errors.Join(err, os.Rename(done[1], done[0]))
-			}
-			return err
-		}
-	}
-	f.made = nil
-	return nil
 }
 
 // Discard removes what was not committed. It is safe after Commit.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"math"
@@ -21,7 +22,7 @@ const batsimHeader = "job_id,workload_name,profile,submission_time,requested_num
 const batsimWorkload = "dryrack"
 
 // SaveBatsim is WriteBatsim to a file, whole or not at all. It replaces only a file that it wrote.
-func SaveBatsim(path, folder string) (notes []string, err error) {
+func SaveBatsim(ctx context.Context, path, folder string) (notes []string, err error) {
 	ours := func(path string) bool {
 		_, row, _ := strings.Cut(head(path), batsimHeader+"\n")
 		row, _, _ = strings.Cut(row, "\n")
@@ -31,8 +32,10 @@ func SaveBatsim(path, folder string) (notes []string, err error) {
 		return nil, fmt.Errorf("--out %s is a folder: name a file, such as %s", path, filepath.Join(path, "batsim_jobs.csv"))
 	}
 	err = outdir.WriteFile(path, ours, func(to io.Writer) (err error) {
-		notes, err = WriteBatsim(to, folder)
-		return err
+		if notes, err = WriteBatsim(to, folder); err != nil {
+			return err
+		}
+		return ctx.Err()
 	})
 	return notes, err
 }
