@@ -49,12 +49,27 @@ func FuzzPublicLayouts(f *testing.F) {
 		f.Add(samples[layout])
 	}
 	f.Add(trained)
+	f.Add("$ cat x\n\"\";\"JobID\";\"User\";\"Submit\";\"ElapsedRaw\";\"NCPUS\"\n\"1\";1.101;a;45355,3960069444;3.607;NA\nSumme;;;;;\n$")
+	f.Add("Title\n\"; MaxProcs: 4\";;\n1,0;0;5;100,5;4;-1;-1;8;200;-1;1;3;7;-1;-1;-1;-1;-1\n")
 	f.Add("; MaxProcs: 4\n1 0 5 100 4 -1 -1 8 200 -1 1 3 7 -1 -1 -1 -1 -1\n")
 	f.Add("timestamp;duration;num_gpus\n14.03.2024 09:00;1.234,5;2\n")
 	f.Add("vc,gpu_num,submit_time,start_time,end_time\nv,1,2017-11-05 01:50,2017-11-05 01:10,2017-11-05 02:10\n")
 	f.Add(`[{"jobid":"a","submitted_time":"2017-01-02 00:00:00","attempts":[{"start_time":"2017-01-02 00:00:30","end_time":"2017-01-02 00:00:40","detail":[{"gpus":["0"]}]}]}]`)
 	f.Add("job_id,submit_time,start_time,end_time,state,processors_req,nodes_req,mem_req\n1,2019-01-01 08:55,2019-01-01 08:56,2019-01-02 00:00,COMPLETED,2,1,0.0\n")
 	f.Fuzz(func(t *testing.T, text string) { checkSound(t, text, traces.Options{}) })
+}
+
+func FuzzLocalDates(f *testing.F) {
+	f.Add("JobID|Submit|Start|End|ElapsedRaw|NCPUS\n1|29.10.2023 02:50|29.10.2023 02:10|29.10.2023 02:20 CET|610|1\n")
+	f.Add("vc,gpu_num,submit_time,start_time,end_time,duration\nv,1,2023-10-29 01:50,2023-10-29 02:10,2023-10-29 02:20,4200\n")
+	f.Fuzz(func(t *testing.T, text string) { checkSound(t, text, traces.Options{Timezone: "Europe/Berlin"}) })
+}
+
+func FuzzJobTable(f *testing.F) {
+	f.Add(samples["pai-job"])
+	f.Fuzz(func(t *testing.T, text string) {
+		checkSound(t, samples["pai-task"], traces.Options{JobTable: save(t, text)})
+	})
 }
 
 func FuzzOptions(f *testing.F) {

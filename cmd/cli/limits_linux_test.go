@@ -70,8 +70,8 @@ func TestInputPastALimitIsRefusedQuickly(t *testing.T) {
 		{trace, long(sacct, "1|"), "x:2: the line is over 4 MiB"},
 		{trace, z(swf, comment), "expands to over 500 times"},
 		{trace, z(native, "0,1,1\n"), "expands to over 500 times"},
-		{trace, bomb(gzipped, native, "0,1,1\n"), "expands to over 500 times"},
-		{trace, bomb(gzipped, swf, comment), "expands to over 500 times"},
+		{trace, bomb(gzipped, sacct, "1"+at+at+at+"|COMPLETED|1|n\n"), "expands to over 200 times"},
+		{trace, bomb(gzipped, swf, comment), "expands to over 200 times"},
 		{trace, `{"nb_res": 1, "jobs": [` + strings.Repeat("[", 20_000), "nested over 10,000 deep"},
 		{trace, native + "9e9,9e9,1\n", "292 years"},
 		{trace, native + "2300-01-01,1,1\n", "is not between 1970 and 2261"},
@@ -80,6 +80,8 @@ func TestInputPastALimitIsRefusedQuickly(t *testing.T) {
 		{trace, "submit,duration,gpus,only_nodes\n0,1,1,n[1-999999999]\n", "too many names"},
 		{trace, sacct + "1" + at + at + at + "|COMPLETED|1|n[1-999999999]\n", "x:2: NodeList \"n[1-999999999]\" has more nodes than any cluster"},
 		{trace, sacct + "1_[1-2000000000]" + at + "|None|None|PENDING|1|\n", "does not list tasks from 0 to"},
+		{trace, sacct + numbered("%d_[1-1000000]"+at+"|None|None|PENDING|1|\n", 2000), "x:4: with array 3, ranges stand for over 2,000,000 tasks"},
+		{trace, "submit,duration,gpus,only_nodes\n" + strings.Repeat("0,1,1,n[1-999999]\n", 500) + "0,1,1,n[1-9999999]\n", "x:502: only_nodes"},
 		{trace, sacct + "1_[1-3000000]" + at + "|None|None|PENDING|1|\n", "over 2,000,000 tasks"},
 
 		{cluster, long("name: ", "x"), "is over 16 MiB"},
@@ -107,6 +109,7 @@ func TestInputPastALimitIsRefusedQuickly(t *testing.T) {
 		{"calibrate --from x", long("", "\n"), "x has over 5,000,000 lines"},
 
 		{"run --jobs 99999999999", "", "from 1 to 1,000,000,000"},
+		{"run --jobs 999999999 --load 0.01", "", "more than 100 years"},
 		{"run --days 1e9", "", "at most 36500"},
 		{few + "--users 99999999", "", "1,000,000"},
 		{few + "--warm-up 110000d", "", "too large"},

@@ -17,7 +17,8 @@ import (
 
 const (
 	// Real traces shrink by 5 to 50 times. A stretch of over freeGrowth bytes that grew by more than mostGrowth is refused.
-	mostGrowth, freeGrowth = 500, 64 << 20
+	// gzip packs even one row, repeated for ever, by only about 300 times.
+	mostGrowth, mostGzipGrowth, freeGrowth = 500, 200, 64 << 20
 	// largestWindow is the memory that zstd itself allows unless told otherwise.
 	largestWindow = 128 << 20
 )
@@ -28,8 +29,10 @@ func (f *File) decompress(r *bufio.Reader) (*bufio.Reader, error) {
 		return nil, err
 	}
 	var plain io.Reader
+	most := int64(mostGrowth)
 	switch {
 	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
+		most = mostGzipGrowth
 		if plain, err = gzip.NewReader(r); err != nil {
 			return nil, damaged(err)
 		}
@@ -48,7 +51,7 @@ func (f *File) decompress(r *bufio.Reader) (*bufio.Reader, error) {
 	default:
 		return r, nil
 	}
-	return bufio.NewReaderSize(&checked{from: plain, used: func() int64 { return int64(f.stored) - int64(r.Buffered()) }}, headSize), nil
+	return bufio.NewReaderSize(&checked{from: plain, most: most, used: func() int64 { return int64(f.stored) - int64(r.Buffered()) }}, headSize), nil
 }
 
 func damaged(err error) error {
@@ -66,9 +69,10 @@ func (c *counter) Write(p []byte) (int, error) {
 // checked keeps a cut-off archive from reading as a shorter file, and a small one from filling the disk.
 type checked struct {
 	from io.Reader
+	most int64
 	// used returns how much of the stored file has been unpacked.
 	used func() int64
-	// stretch is how much has come out since the stored byte at began, all of it grown by over mostGrowth.
+	// stretch is how much has come out since the stored byte at began, all of it grown by over most times.
 	began, stretch int64
 	ahead          [][]byte
 	err            error
@@ -101,11 +105,11 @@ func (c *checked) unpack(p []byte) (n int, _ error) {
 		return 0, c.err
 	}
 	n, c.err = c.from.Read(p)
-	if c.stretch += int64(n); c.stretch <= mostGrowth*(c.used()-c.began) {
+	if c.stretch += int64(n); c.stretch <= c.most*(c.used()-c.began) {
 		c.began, c.stretch = c.used(), 0
 	}
 	if c.stretch > freeGrowth {
-		c.err = fmt.Errorf("it expands to over %d times its size: if it is the file you meant, unpack it first", mostGrowth)
+		c.err = fmt.Errorf("it expands to over %d times its size: if it is the file you meant, unpack it first", c.most)
 	} else if c.err != nil && !errors.Is(c.err, io.EOF) {
 		c.err = damaged(c.err)
 	}

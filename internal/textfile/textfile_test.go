@@ -81,7 +81,7 @@ func TestGrowthIsRefusedBeforeItIsRead(t *testing.T) {
 		f, err := New("bomb", strings.NewReader(gzipped(t, before)+strings.Repeat(rows, 20)))
 		require.NoError(t, err)
 		n, err := io.Copy(io.Discard, f)
-		require.ErrorContains(t, err, "expands to over 500 times")
+		require.ErrorContains(t, err, "expands to over 200 times")
 		assert.Less(t, int(n), len(before)+2<<20)
 	}
 	f, err := New("repetitive", strings.NewReader(strings.Repeat(rows, 3)))

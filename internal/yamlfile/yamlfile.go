@@ -191,7 +191,10 @@ func (v Value) Fields(keys ...string) map[string]Value {
 	}
 	for _, entry := range v.Entries() {
 		if !slices.Contains(keys, plainKey(entry.key)) {
-			entry.Fail("%w", suggest.Unknown("key", entry.key, keys))
+			if v.Err() == nil { // a hint is slow to find, and there may be a million such keys
+				entry.Fail("%w", suggest.Unknown("key", entry.key, keys))
+			}
+			continue
 		}
 		fields[plainKey(entry.key)] = entry
 	}

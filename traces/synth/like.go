@@ -86,6 +86,9 @@ func Like(source sim.Source, epoch int64, cluster *models.Cluster, options Optio
 	if expected > mostJobs {
 		return nil, fmt.Errorf("%g days at load %g would be over %s jobs: ask for fewer days", days, w.Load, quantity.Commas(mostJobs))
 	}
+	if days == 0 && expected*mean/capacity/w.Load > 2*longest.Seconds() { // drawing them all would take minutes
+		return nil, errTooLong(options.Jobs, w.Load)
+	}
 	o.cutBlocks(max(int(expected), 1))
 	like.Block = o.length
 	work, uses := w.count(wanted)

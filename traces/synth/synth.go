@@ -114,7 +114,9 @@ func New(cluster *models.Cluster, options Options, seed uint64) (*Workload, erro
 	var work int64
 	for d := newDrawer(w); w.Count < w.options.Jobs || w.options.Jobs == 0 && float64(work) < wanted; w.Count++ {
 		job := d.draw()
-		work += int64(job.size) * job.seconds
+		if work += int64(job.size) * job.seconds; w.options.Days == 0 && float64(work) > longest.Seconds()*rate {
+			return nil, errTooLong(w.options.Jobs, w.Load)
+		}
 		if w.options.Jobs == 0 && float64(work) > wanted {
 			w.excess = time.Duration(min(int64(float64(work)-wanted)/int64(job.size), job.seconds-1)) * time.Second
 		}
@@ -130,9 +132,6 @@ func New(cluster *models.Cluster, options Options, seed uint64) (*Workload, erro
 		if w.stretch = wanted / float64(work); w.stretch < leastStretch || w.stretch > mostStretch {
 			return nil, errStretch(w.Count, w.stretch, w.options)
 		}
-	}
-	if span > longest.Seconds() {
-		return nil, errTooLong(w.Count, w.Load)
 	}
 	w.Span = time.Duration(span) * time.Second
 	return w, nil

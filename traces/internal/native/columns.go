@@ -90,7 +90,7 @@ func (x *extras) columns(dated bool) []column {
 }
 
 func checkHosts(list string) error {
-	if _, err := hostlist.Expand(list, models.MaxNodes); err != nil {
+	if _, err := hostlist.Count(list, models.MaxNodes); err != nil {
 		return errors.New("is not a host list, or has too many names: write it like n[01-04],login")
 	}
 	return nil

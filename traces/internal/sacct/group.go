@@ -11,15 +11,9 @@ import (
 	"dryrack.example/dryrack/models"
 )
 
-// mostExpanded bounds the jobs that ranges of waiting tasks may add to a trace.
-const mostExpanded = 2_000_000
-
 // takeGroup makes jobs of the rows that have one number: a job's attempts, an array's tasks, or strangers that reused it.
 func (r *reader) takeGroup(group []row) error {
-	rows, err := r.withTasks(group)
-	if err != nil {
-		return err
-	}
+	rows := r.withTasks(group)
 	slices.SortFunc(rows, func(a, b task) int {
 		return cmp.Or(strings.Compare(a.cluster, b.cluster), cmp.Compare(a.id.mark, b.id.mark), cmp.Compare(a.index, b.index),
 			cmp.Compare(a.submit, b.submit), cmp.Compare(min(a.phase, resized), min(b.phase, resized)), cmp.Compare(a.start, b.start), cmp.Compare(a.line, b.line))
@@ -52,7 +46,7 @@ type task struct {
 	index int
 }
 
-func (r *reader) withTasks(group []row) (tasks []task, err error) {
+func (r *reader) withTasks(group []row) (tasks []task) {
 	for i := range group {
 		w := &group[i]
 		if r.tasksShareID && len(group) > 1 && w.id.mark == 0 {
@@ -67,15 +61,11 @@ func (r *reader) withTasks(group []row) (tasks []task, err error) {
 		if cut {
 			r.Remark(w.line, "sacct cut a list of waiting tasks short, so some are missing: export with SLURM_BITSTR_LEN=0")
 		}
-		if r.expanded += len(indexes); r.expanded > mostExpanded {
-			return nil, r.File.Errorf(w.line, "with array %d, ranges stand for over %s tasks that never started: remove the rows of the largest",
-				w.id.number, quantity.Commas(mostExpanded))
-		}
 		for _, index := range indexes {
 			tasks = append(tasks, task{w, index})
 		}
 	}
-	return tasks, nil
+	return tasks
 }
 
 // nextChain returns the attempts of the first job in rows, and the rows that are left.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"dryrack.example/dryrack/internal/hostlist"
+	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/textfile"
 	"dryrack.example/dryrack/models"
 )
@@ -123,7 +124,7 @@ func (p *parser) identify(w *row) {
 		}
 		var err error
 		if w.id, err = parseID(p.values[f]); err == nil && w.id.tasks != "" {
-			_, _, err = expandTasks(w.id.tasks)
+			err = p.countTasks(w.id)
 		}
 		if err != nil {
 			p.bad(f, err)
@@ -132,4 +133,14 @@ func (p *parser) identify(w *row) {
 			w.raw = w.id.number
 		}
 	}
+}
+
+// countTasks checks a range of waiting tasks, and bounds the jobs that all ranges add to the trace.
+func (p *parser) countTasks(id jobID) error {
+	const most = 2_000_000
+	tasks, _, err := expandTasks(id.tasks)
+	if p.expanded += len(tasks); p.expanded > most && p.err == nil {
+		p.err = p.File.Errorf(p.line, "with array %d, ranges stand for over %s tasks that never started: remove the rows of the largest", id.number, quantity.Commas(most))
+	}
+	return err
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"dryrack.example/dryrack/internal/depend"
+	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/models"
 	"dryrack.example/dryrack/traces/internal/format"
 	"dryrack.example/dryrack/traces/internal/spool"
@@ -20,6 +21,9 @@ import (
 const exportAgain = "export it with: SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0 sacct -a -X -D -P --noconvert -S 2024-03-01 -E now -o " +
 	"JobID,JobName,JobIDRaw,Cluster,User,Account,Partition,QOS,Reservation,Submit,Eligible,Start,End,Elapsed,Timelimit,State,Reason," +
 	"ReqTRES,AllocTRES,NodeList,Constraints,Priority,SubmitLine"
+
+// mostRows bounds the attempts and tasks of one job number, which are held together.
+const mostRows = 1_000_000
 
 type reader struct {
 	*format.Reading
@@ -34,9 +38,9 @@ type reader struct {
 	expanded int
 	// lastSkipped and lastRemarked are the lines of the latest such rows to be counted.
 	lastSkipped, lastRemarked int
-	// lastNumber and lastSubmit are those of the job above.
-	lastNumber int64
-	lastSubmit models.Time
+	// lastNumber and lastSubmit are those of the job above, which has had repeats rows in a run.
+	lastNumber, repeats int64
+	lastSubmit          models.Time
 }
 
 // read makes jobs of the cells that cut passes to take.
@@ -67,8 +71,14 @@ func read(reading *format.Reading, cut func(r *reader) error) error {
 			r.noteBegin()
 			return nil
 		}
-		group = append(group, next)
+		if group = append(group, next); len(group) > mostRows {
+			return r.tooManyRows(&next)
+		}
 	}
+}
+
+func (r *reader) tooManyRows(w *row) error {
+	return r.File.Errorf(w.line, "over %s rows have the job number %d: remove those that repeat, or export the array in parts", quantity.Commas(mostRows), w.id.number)
 }
 
 // take reads one record.
@@ -83,7 +93,9 @@ func (r *reader) take(c *cells) error {
 	if p.err != nil {
 		return p.err
 	}
-	r.window.see(&row)
+	if r.window.see(&row); r.repeats > mostRows { // before they are gathered, where they follow each other
+		return r.tooManyRows(&row)
+	}
 	if skip != "" {
 		r.Skip(c.line, skip)
 		return nil

@@ -37,8 +37,8 @@ func (p *parser) submitted(id jobID) models.Time {
 	if t == 0 {
 		p.bad(fieldSubmit, errors.New("is no time, and every job needs one: mend or remove the row"))
 	}
-	if id.number != p.lastNumber {
-		p.lastNumber, p.lastSubmit = id.number, t
+	if p.repeats++; id.number != p.lastNumber {
+		p.lastNumber, p.lastSubmit, p.repeats = id.number, t, 1
 	}
 	return t
 }
