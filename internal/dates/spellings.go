@@ -115,7 +115,7 @@ func (f *fields) setNumericDay(m []string, order Order) error {
 	if len(m[1]) == 3 || len(m[4])%2 != 0 {
 		return ErrNotDate
 	}
-	if len(m[4]) == 2 {
+	if len(m[4]) == 2 && m[2] != "." {
 		f.short = [3]int{first, second, third}
 	}
 	if order == YearFirst {

@@ -2,8 +2,12 @@ package yamlfile
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v4"
+
+	"dryrack.example/dryrack/internal/lazy"
 	"dryrack.example/dryrack/internal/textfile"
 )
 
@@ -34,4 +38,26 @@ func uncurled(value string) string {
 		return strings.TrimRight(inner, curly)
 	}
 	return value
+}
+
+// commaNumber matches a number with a decimal comma and any unit, or a range of such. 1,500 may be thousands, and is left to be refused.
+var commaNumber = lazy.Regexp(`^((0,\d+|\d+(,\d\d?|,\d{4,})?)(\.\.| step | ?[A-Za-z%/]*$))+$`)
+
+// withPoints turns the decimal commas of the numbers under n into points.
+func withPoints(n *yaml.Node) {
+	// In {load: 0,9}, YAML sees a key 9 without a value.
+	for i := 2; n.Kind == yaml.MappingNode && n.Style == yaml.FlowStyle && i+1 < len(n.Content); i += 2 {
+		whole, rest := n.Content[i-1], n.Content[i]
+		if whole.Tag == "!!int" && n.Content[i+1].Tag == "!!null" && rest.Line == whole.Line && rest.Column == whole.Column+len(whole.Value)+1 &&
+			commaNumber().MatchString(whole.Value+","+rest.Value) {
+			whole.Value, whole.Tag = whole.Value+","+rest.Value, "!!str"
+			n.Content, i = slices.Delete(n.Content, i, i+2), i-2
+		}
+	}
+	if n.Kind == yaml.ScalarNode && n.Style == 0 && strings.Contains(n.Value, ",") && commaNumber().MatchString(n.Value) {
+		n.Value, n.Tag = strings.ReplaceAll(n.Value, ",", "."), ""
+	}
+	for _, inner := range n.Content {
+		withPoints(inner)
+	}
 }

@@ -62,7 +62,11 @@ func Parse(s Source) (Value, error) {
 	}
 	if err == nil {
 		if err = decoder.Decode(&second); errors.Is(err, io.EOF) || err == nil && second.Content[0].Tag == "!!null" {
-			return Value{"the file", document.Content[0], document.Content[0].Line, &file{name: s.Name}}, checkTree(s.Name, document.Content[0])
+			root := document.Content[0]
+			if err = checkTree(s.Name, root); err == nil {
+				withPoints(root)
+			}
+			return Value{"the file", root, root.Line, &file{name: s.Name}}, err
 		} else if err == nil {
 			return Value{}, fmt.Errorf("%s:%d: a second YAML document begins here: keep one to a file", s.Name, second.Line)
 		}

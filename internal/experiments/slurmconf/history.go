@@ -57,7 +57,7 @@ func (h *history) noteUnknown(path string) {
 // period reads a start and an end, as dates or as the Unix times of SLURM_TIME_FORMAT=%s.
 func (h *history) period(start, end pair) (from, to models.Time) {
 	from, to = h.moment(start), models.Never
-	if !among(end.value, "Unknown", "None", "Unlimited", "") {
+	if end.value != "" && !among(end.value, "Unknown", "None", "Unlimited") {
 		to = models.Time(h.dates.NotBefore(int64(h.moment(end)), int64(from)))
 	}
 	// When clocks go back, an end can read up to an hour before its start.
@@ -69,7 +69,7 @@ func (h *history) period(start, end pair) (from, to models.Time) {
 
 func (h *history) moment(p pair) models.Time {
 	t, err := h.dates.Parse(p.value)
-	if len(p.value) >= len("100000000") && strings.Trim(p.value, "0123456789") == "" {
+	if errors.Is(err, dates.ErrNotDate) && len(p.value) >= len("100000000") && strings.Trim(p.value, "0123456789") == "" {
 		t, err = quantity.Scaled(p.value, int64(time.Second))
 	} else if errors.Is(err, dates.ErrAmbiguous) {
 		err = errors.New("could be day/month or month/day: use the file as Slurm wrote it, with dates like 2024-03-04T09:30:00")

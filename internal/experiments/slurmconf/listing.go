@@ -30,7 +30,7 @@ func (r *report) listing(path, text, command string, needed ...string) []record 
 		}
 		header := split(line)
 		for c := range header {
-			header[c] = strings.ReplaceAll(strings.TrimSpace(header[c]), " ", "")
+			header[c] = strings.ReplaceAll(strings.Trim(header[c], "# \t"), " ", "")
 		}
 		missing := slices.DeleteFunc(slices.Clone(needed), func(names string) bool {
 			return slices.ContainsFunc(header, func(name string) bool { return among(name, strings.Fields(names)...) })
@@ -101,6 +101,9 @@ func (r *report) rows(path string, lines []string, first int, header []string, s
 		}
 		var row record
 		for c, cell := range cells[:min(len(cells), len(header))] {
+			if header[c] == "" || strings.HasPrefix(header[c], "Unnamed:") { // the index of a data frame
+				continue
+			}
 			row = append(row, pair{header[c], restored(header[c], strings.TrimSpace(cell)), where})
 			if among(header[c], "Account") {
 				row = append(row, pair{indent, cell[:len(cell)-len(strings.TrimLeft(cell, " "))], where})

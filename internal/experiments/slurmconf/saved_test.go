@@ -5,6 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"dryrack.example/dryrack/models"
 )
 
 func TestAListingAsPeopleSaveIt(t *testing.T) {
@@ -18,6 +20,14 @@ func TestAListingAsPeopleSaveIt(t *testing.T) {
 		rows := r.listing("qos", text, qosCommand, "Name", "Priority")
 		require.NoError(t, r.err, text)
 		require.Len(t, rows, 1, text)
+		assert.Len(t, rows[0], 4, text)
 		assert.Equal(t, []string{"total", "10000", "1.500", ""}, []string{rows[0].value("Name"), rows[0].value("Priority"), rows[0].value("UsageFactor"), rows[0].value("MaxWall")}, text)
 	}
+}
+
+func TestAnEmptyEndIsNone(t *testing.T) {
+	h := newHistory(&models.Cluster{}, nil)
+	_, to := h.period(pair{value: "2024-03-04"}, pair{})
+	require.NoError(t, h.err)
+	assert.Equal(t, models.Never, to)
 }
