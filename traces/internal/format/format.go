@@ -13,8 +13,8 @@ import (
 	"dryrack.example/dryrack/models"
 )
 
-// MostRecords is the most that one trace may have.
-const MostRecords = 1_000_000_000
+// mostRecords is the most that one trace may have.
+const mostRecords = 1_000_000_000
 
 // NoWait stands for a wait that the trace does not record.
 const NoWait time.Duration = -1
@@ -167,8 +167,8 @@ func (r *Reading) Take(j *models.Job, line int, wait time.Duration, skip string)
 
 // Admit readies the job at line for Add or Keep, or counts it as skipped.
 func (r *Reading) Admit(j *models.Job, line int, skip string) (bool, error) {
-	if r.Records > MostRecords {
-		return false, r.File.Errorf(line, "the trace has over %s records, which is the most: split it", quantity.Commas(MostRecords))
+	if r.Records > mostRecords {
+		return false, r.File.Errorf(line, "the trace has over %s records, which is the most: split it", quantity.Commas(mostRecords))
 	}
 	if skip == NoGPUs && r.CPUJobs && j.CPUs > 0 {
 		skip = ""

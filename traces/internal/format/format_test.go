@@ -10,7 +10,7 @@ import (
 )
 
 func TestTheLastRecordThatIsAdmitted(t *testing.T) {
-	r := Reading{File: &textfile.File{Name: "trace"}, Records: MostRecords}
+	r := Reading{File: &textfile.File{Name: "trace"}, Records: mostRecords}
 	ok, _ := r.Admit(&models.Job{Duration: 1}, 7, "")
 	assert.True(t, ok)
 	r.Records++
