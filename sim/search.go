@@ -18,47 +18,40 @@ func (c *Cluster) Search(pick func(*Demand) *Job, longest func(least, most *Dema
 			}
 		}
 	}
-	if c.banded == 0 {
-		return first
-	}
-	s := search{c, pick, longest, first}
 	for _, tree := range c.bands.Trees {
-		s.visit(tree.Root, models.Unlimited)
+		first = search{pick, longest}.below(c, tree.Root, models.Unlimited, first)
 	}
-	return s.first
+	return first
 }
 
 // comesBefore is Before, with nil behind every job.
 func (c *Cluster) comesBefore(a, b *Job) bool { return a != nil && (b == nil || c.order.before(a, b)) }
 
 type search struct {
-	*Cluster
 	pick    func(*Demand) *Job
 	longest func(least, most *Demand) time.Duration
-	first   *Job
 }
 
-// visit looks below n, where no job with a longer limit than that can be picked.
-func (s *search) visit(n *rung, limit time.Duration) {
+// below returns first, or an earlier job that is picked below n. None there can be, with a longer limit than that.
+func (s search) below(c *Cluster, n *rung, limit time.Duration, first *Job) *Job {
 	least := n.Least.Value.demand
-	if !s.Fits(least) || !s.comesBefore(s.firstWithin(n, limit), s.first) {
-		return
+	if !c.Fits(least) || !c.comesBefore(c.firstWithin(n, limit), first) {
+		return first
 	}
 	if n.IsLeaf() {
-		if j := s.pick(least); s.comesBefore(j, s.first) {
-			s.first = j
+		if j := s.pick(least); c.comesBefore(j, first) {
+			return j
 		}
-		return
+		return first
 	}
 	if limit == models.Unlimited {
 		limit = s.longest(least, n.Most.Value.demand)
 	}
 	earlier, later := n.Low, n.High
-	if s.comesBefore(s.firstWithin(later, limit), s.firstWithin(earlier, limit)) {
+	if c.comesBefore(c.firstWithin(later, limit), c.firstWithin(earlier, limit)) {
 		earlier, later = later, earlier
 	}
-	s.visit(earlier, limit)
-	s.visit(later, limit)
+	return s.below(c, later, limit, s.below(c, earlier, limit, first))
 }
 
 // firstWithin returns a job below n before which there is none with at most that limit, or nil if there is none at all.
