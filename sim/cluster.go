@@ -38,6 +38,7 @@ type Cluster struct {
 	admission *admission
 	free      *Pool
 	changes   uint64 // counts changes to free
+	judgedAt  uint64 // the changes at which judgeEach last saw every demand
 	gained    []int  // the nodes that got something back at this instant
 
 	queue   queue
@@ -67,10 +68,11 @@ type Cluster struct {
 	walks int
 	moved []*Job
 
-	outcome Outcome
-	placed  Allocation
-	nodes   []int
-	err     error
+	lastReading reading
+	outcome     Outcome
+	placed      Allocation
+	nodes       []int
+	err         error
 }
 
 // Now returns the simulated time.
@@ -187,7 +189,7 @@ func (c *Cluster) Recording() bool { return c.watching > 0 }
 func (c *Cluster) enqueue(j *Job) {
 	d := j.demand
 	j.state = Pending
-	j.wait.reading, j.wait.reported = d.reading(c.now), reasonCount
+	j.wait.reading, j.wait.reported = *d.reading(c.now), reasonCount
 	c.beginWatch(j)
 	c.pending++
 	d.waiting++

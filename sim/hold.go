@@ -26,7 +26,7 @@ type extra struct {
 func (c *Cluster) submit(j *Job) {
 	j.extra = &extra{held: true, heldAt: len(c.held)}
 	j.release.Owner, j.cancel.Owner = j, j
-	j.wait.reading, j.wait.stated, j.wait.reported = j.demand.reading(c.now), BeginTime, reasonCount
+	j.wait.reading, j.wait.stated, j.wait.reported = *j.demand.reading(c.now), BeginTime, reasonCount
 	c.held, c.stirred = append(c.held, j), append(c.stirred, j)
 	c.beginWatch(j)
 	if o := j.spec.Options; o != nil {

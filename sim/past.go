@@ -49,7 +49,7 @@ func (c *Cluster) open() {
 	c.submitted, c.withdrawn, c.arrived = c.submitted[:0], c.withdrawn[:0], slices.AppendSeq(c.arrived[:0], c.queue.walk)
 	var homeless []*Job
 	for _, j := range jobs {
-		j.wait.reading, j.wait.totals, j.wait.booked = j.demand.reading(c.now), totals{}, 0
+		j.wait.reading, j.wait.totals, j.wait.booked = *j.demand.reading(c.now), totals{}, 0
 		j.wait.book(BeforeRun, c.now.Sub(j.Submit()))
 		if j.extra == nil || !j.ghost {
 			c.submitted = append(c.submitted, j)

@@ -260,9 +260,9 @@ func renew[T any](spare *[]*T) *T {
 	if last < 0 {
 		return new(T)
 	}
-	var zero T
 	used := (*spare)[last]
-	*used, *spare = zero, (*spare)[:last]
+	*used = *new(T)
+	*spare = (*spare)[:last]
 	return used
 }
 

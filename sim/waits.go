@@ -37,7 +37,7 @@ func (k *fitClock) read(now models.Time) reading {
 }
 
 func (k *fitClock) set(f fit, now models.Time) {
-	if k.current < stopped {
+	if k.current < stopped && now != k.since {
 		k.spent[k.current] += now.Sub(k.since)
 	}
 	k.current, k.since = f, now
@@ -49,13 +49,15 @@ func (r *reading) add(more reading, sign time.Duration) {
 	}
 }
 
-// reading returns the time that d has spent in each fit, from some beginning.
-func (d *Demand) reading(now models.Time) reading {
-	spent := d.clock.read(now)
-	if d.rung != nil {
-		spent.add(sumAbove(d.rung, now), +1)
+// reading returns the time that d has spent in each fit, from some beginning. It holds until the next call.
+func (d *Demand) reading(now models.Time) *reading {
+	if d.clock.set(d.clock.current, now); d.rung == nil {
+		return &d.clock.spent
 	}
-	return spent
+	sum := &d.cluster.lastReading
+	*sum = sumAbove(d.rung, now)
+	sum.add(d.clock.spent, +1)
+	return sum
 }
 
 // waitAccount is one job's waiting, by reason.
@@ -81,13 +83,13 @@ func (w *waitAccount) book(reason Reason, spent time.Duration) {
 }
 
 // settle books the time since the last reading.
-func (w *waitAccount) settle(now reading) {
+func (w *waitAccount) settle(now *reading) {
 	for f, spent := range now {
 		if spent != w.reading[f] {
 			w.book(w.reason(fit(f)), spent-w.reading[f])
+			w.reading[f] = spent
 		}
 	}
-	w.reading = now
 }
 
 // tooLittleFor reports whether free lacks d's GPUs or, if it wants none, anything.
@@ -143,6 +145,7 @@ func (c *Cluster) mayFit(d *Demand) bool {
 func (c *Cluster) judgeWaits() {
 	if c.banded > 0 || len(c.demands) > c.fewDemands {
 		c.judgeBands()
+		c.judgedAt = 0
 	} else {
 		c.judgeEach()
 	}
@@ -159,7 +162,14 @@ func (c *Cluster) judgeEach() {
 		}
 	}
 	free, moves := c.free.total, c.moves.count()
-	for _, d := range c.demands {
+	from := 0
+	if c.judgedAt == c.changes && len(c.emptied) == 0 { // only new demands, which stand last, can differ
+		for from = len(c.demands); from > 0 && !c.demands[from-1].judged; {
+			from--
+		}
+	}
+	c.judgedAt = c.changes
+	for _, d := range c.demands[from:] {
 		f := fits
 		switch s := d.scope; {
 		case s != nil && s.at == moves && d.fitAt >= s.changedAt: // shapeFit's own test, which spares the call

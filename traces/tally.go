@@ -7,8 +7,8 @@ import (
 	"dryrack.example/dryrack/internal/quantity"
 	"dryrack.example/dryrack/internal/rng"
 	"dryrack.example/dryrack/models"
-	"dryrack.example/dryrack/sim"
 	"dryrack.example/dryrack/traces/internal/format"
+	"dryrack.example/dryrack/traces/internal/spool"
 )
 
 // tally adds up the jobs as they are read.
@@ -61,7 +61,7 @@ func (t *tally) job(j *models.Job) {
 }
 
 // noteRepeats warns of ids that repeat. Hashes are exact enough for that, and small.
-func (t *tally) noteRepeats(r *format.Reading, jobs sim.Source) error {
+func (t *tally) noteRepeats(r *format.Reading, jobs *spool.Cursor) error {
 	if !t.mixed {
 		return nil
 	}
@@ -72,6 +72,7 @@ func (t *tally) noteRepeats(r *format.Reading, jobs sim.Source) error {
 			return err
 		}
 		ids[i] = rng.Hash(0, j.ID)
+		jobs.Reuse(j)
 	}
 	slices.Sort(ids)
 	if repeats := len(ids) - len(slices.Compact(ids)); repeats > 0 {

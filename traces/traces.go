@@ -77,7 +77,7 @@ func (t *Trace) read(f *textfile.File, options Options) error {
 	if err := t.narrow(r, p, options); err != nil {
 		return err
 	}
-	if err := totals.noteRepeats(r, t.Jobs()); err != nil {
+	if err := totals.noteRepeats(r, t.spool.Jobs()); err != nil {
 		return err
 	}
 	if err := t.awaited.noteAbsent(r, t.spool.Jobs()); err != nil {

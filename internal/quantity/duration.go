@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -111,7 +112,7 @@ func sumOfTerms(s string) (time.Duration, error) {
 // AppendSeconds appends d >= 0 in seconds, exactly.
 func AppendSeconds(b []byte, d time.Duration) []byte {
 	const scale = int64(time.Second)
-	return appendFraction(appendDigits(b, uint64(int64(d)/scale)), int64(d)%scale, scale)
+	return appendFraction(strconv.AppendInt(b, int64(d)/scale, 10), int64(d)%scale, scale)
 }
 
 // Roughly writes seconds to about three figures, in the unit that suits them.

@@ -3,7 +3,6 @@
 package quantity
 
 import (
-	"encoding/binary"
 	"errors"
 	"math"
 	"math/bits"
@@ -123,27 +122,7 @@ func Ungrouped(s string) string {
 
 // AppendScaled appends n/scale exactly, for n >= 0 and a scale that is a power of ten.
 func AppendScaled(b []byte, n, scale int64) []byte {
-	return appendFraction(appendDigits(b, uint64(n/scale)), n%scale, scale)
-}
-
-// appendDigits writes up to eight digits with no loop and no copy. Numbers are most of what a run writes.
-func appendDigits(b []byte, n uint64) []byte {
-	const most = 100_000_000
-	skip := true
-	if n >= most {
-		b, n, skip = appendDigits(b, n/most), n%most, false
-	}
-	// Split into two lanes of four digits, then four of two, then eight of one.
-	x := n/10000 | n%10000<<32
-	hundreds := x * 10486 >> 20 & 0x7f0000007f
-	x = hundreds | (x-100*hundreds)<<16
-	tens := x * 103 >> 10 & 0x000f000f000f000f
-	x = tens | (x-10*tens)<<8
-	zeros := 0
-	if skip {
-		zeros = bits.TrailingZeros64(x|1<<56) / 8
-	}
-	return binary.LittleEndian.AppendUint64(b, (x|0x3030303030303030)>>(8*zeros))[:len(b)+8-zeros]
+	return appendFraction(strconv.AppendInt(b, n/scale, 10), n%scale, scale)
 }
 
 func appendFraction(b []byte, rest, scale int64) []byte {

@@ -1,7 +1,6 @@
 package quantity
 
 import (
-	"math"
 	"strconv"
 	"testing"
 	"time"
@@ -54,19 +53,6 @@ func TestCounts(t *testing.T) {
 	require.ErrorContains(t, err, "whole")
 	_, err = Count("0", 1, 10000)
 	assert.ErrorContains(t, err, "from 1 to 10,000")
-}
-
-func TestDigitsAgreeWithStrconv(t *testing.T) {
-	r := rng.Stream(1, "digits")
-	numbers := []uint64{0, 9, 10, 99_999_999, 100_000_000, 100_000_001, 1e16, math.MaxInt64}
-	for range 200_000 {
-		numbers = append(numbers, r.Uint64()>>r.IntN(64))
-	}
-	for _, n := range numbers {
-		if got := string(appendDigits([]byte("x"), n)); got != "x"+strconv.FormatUint(n, 10) {
-			t.Fatalf("%d is written as %s", n, got)
-		}
-	}
 }
 
 func TestSecondsSurviveARoundTrip(t *testing.T) {

@@ -13,17 +13,21 @@ import (
 	"dryrack.example/dryrack/traces/synth"
 )
 
-// BenchmarkRun is for profiling; make bench checks the targets.
+// BenchmarkRun is for profiling, and gives the compiler its profile; make bench checks the targets.
 func BenchmarkRun(b *testing.B) {
-	for _, c := range []struct{ name, trace, policy string }{
-		{"kth-easy", "swf/KTH-SP2.swf", "easy"},
-		{"kth-conservative", "swf/KTH-SP2.swf", "conservative"},
-		{"philly-easy", "philly/philly.csv", "easy"},
-		{"philly-slurm", "philly/philly.csv", "slurm"},
-		{"venus-fcfs", "helios/venus_sept_gpu_jobs.csv", "fcfs"},
+	kth, philly := shared.Path(b, "traces/swf/KTH-SP2.swf"), shared.Path(b, "traces/philly/philly.csv")
+	venus, quotas := shared.Path(b, "traces/helios/venus_sept_gpu_jobs.csv"), shared.Path(b, "traces/helios/venus_cluster_gpu_number.csv")
+	requested := traces.Options{SWFSize: "requested"}
+	for name, s := range map[string]scenario.Scenario{
+		"kth-easy":         {Trace: kth, Policy: "easy", Options: requested},
+		"kth-conservative": {Trace: kth, Policy: "conservative", Options: requested},
+		"philly-easy":      {Trace: philly, Policy: "easy"},
+		"philly-slurm":     {Trace: philly, Policy: "slurm"},
+		"venus-fifo":       {Trace: venus, Policy: "fcfs", QuotaFile: quotas},
+		"venus-tiresias":   {Trace: venus, Policy: "tiresias", QuotaFile: quotas, Placement: "spread"},
 	} {
-		b.Run(c.name, func(b *testing.B) {
-			s := scenario.Scenario{Trace: shared.Path(b, "traces/"+c.trace), Policy: c.policy, Seed: 1, Options: traces.Options{SWFSize: "requested"}}
+		b.Run(name, func(b *testing.B) {
+			s.Seed = 1
 			for b.Loop() {
 				e, err := experiment.Prepare(s, policies.Builtin())
 				require.NoError(b, err)

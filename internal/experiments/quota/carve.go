@@ -69,13 +69,19 @@ func Strays(quotas []Quota, jobs sim.Source) string {
 	for _, q := range quotas {
 		accounts = append(accounts, q.Account)
 	}
-	route, count, first := Router(quotas), 0, ""
+	count, first, covered := 0, "", map[string]bool{}
+	for _, account := range accounts {
+		covered[account] = true
+	}
+	lender, lends := jobs.(interface{ Reuse(*models.Job) })
 	for j, err := jobs.Next(); err == nil; j, err = jobs.Next() { // the run itself will report an error
-		routed := models.Job{Account: j.Account}
-		if route(&routed); routed.Partition == "" {
+		if j.Account == "" || !covered[j.Account] {
 			if count++; count == 1 {
 				first = j.Account
 			}
+		}
+		if lends {
+			lender.Reuse(j)
 		}
 	}
 	if count == 0 {

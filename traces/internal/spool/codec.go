@@ -2,6 +2,7 @@ package spool
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"time"
 
 	"dryrack.example/dryrack/models"
@@ -26,74 +27,78 @@ func lengthOf(record string) int {
 // encode begins j's record, in b's memory.
 func encode(b []byte, j *models.Job) []byte {
 	b = append(b[:0], 0, 0, 0, 0, 0)
-	for i, n := range [...]int64{
-		int64(j.Submit), int64(j.Duration), int64(j.Limit), int64(j.Linger),
-		int64(j.GPUs), int64(j.CPUs), int64(j.Memory), int64(j.Nodes),
-	} {
-		if n != 0 {
-			b[lengthBytes] |= 1 << i
-			b = binary.LittleEndian.AppendUint64(b, uint64(n))
-		}
+	b = addNumber(addNumber(b, 0, int64(j.Submit)), 1, int64(j.Duration))
+	b = addNumber(addNumber(b, 2, int64(j.Limit)), 3, int64(j.Linger))
+	b = addNumber(addNumber(b, 4, int64(j.GPUs)), 5, int64(j.CPUs))
+	b = addNumber(addNumber(b, 6, int64(j.Memory)), 7, int64(j.Nodes))
+	return addText(addText(addText(addText(addText(b, j.ID), j.User), j.Account), j.GPUType), j.Partition)
+}
+
+func addNumber(b []byte, bit uint, n int64) []byte {
+	if n == 0 {
+		return b
 	}
-	for _, s := range [...]string{j.ID, j.User, j.Account, j.GPUType, j.Partition} {
-		b = append(binary.AppendUvarint(b, uint64(len(s))), s...)
+	b[lengthBytes] |= 1 << bit
+	return binary.LittleEndian.AppendUint64(b, uint64(n))
+}
+
+func addText(b []byte, s string) []byte {
+	if s == "" {
+		return append(b, 0)
 	}
-	return b
+	return append(binary.AppendUvarint(b, uint64(len(s))), s...)
 }
 
 // decode fills in the empty j from record, and rec unless that is nil.
 func decode(record string, j *models.Job, rec *format.Record) *models.Job {
-	r := open(record)
-	j.Submit, j.Duration = models.Time(r.number()), time.Duration(r.number())
-	j.Limit, j.Linger = time.Duration(r.number()), time.Duration(r.number())
-	j.GPUs, j.CPUs, j.Memory, j.Nodes = models.GPUs(r.number()), models.CPUs(r.number()), models.Bytes(r.number()), int(r.number())
-	j.ID, j.User, j.Account, j.GPUType, j.Partition = r.text(), r.text(), r.text(), r.text(), r.text()
+	var n [8]int64
+	r := reader(record[lengthBytes+1:])
+	for present := record[lengthBytes]; present != 0; present &= present - 1 {
+		n[bits.TrailingZeros8(present)&7], r = r.number()
+	}
+	j.Submit, j.Duration, j.Limit, j.Linger = models.Time(n[0]), time.Duration(n[1]), time.Duration(n[2]), time.Duration(n[3])
+	j.GPUs, j.CPUs, j.Memory, j.Nodes = models.GPUs(n[4]), models.CPUs(n[5]), models.Bytes(n[6]), int(n[7])
+	j.ID, r = r.text()
+	j.User, r = r.text()
+	j.Account, r = r.text()
+	j.GPUType, r = r.text()
+	j.Partition, r = r.text()
 	switch {
-	case r.at < len(record) && record[r.at] == restFollows:
-		r.at++
-		(&Coder{from: r}).rest(j, rec)
+	case r != "" && r[0] == restFollows:
+		(&Coder{from: r[1:]}).rest(j, rec)
 	case rec == nil:
-	case r.at < len(record):
-		r.at++
-		*rec = *format.PlainRecord(j, time.Duration(r.unsigned())*time.Second)
+	case r != "":
+		wait, _ := r[1:].unsigned()
+		*rec = *format.PlainRecord(j, time.Duration(wait)*time.Second)
 	default:
 		*rec = *format.PlainRecord(j, format.NoWait)
 	}
 	return j
 }
 
-func keyOf(record string) int64 {
-	r := open(record)
-	return r.number()
-}
-
-type reader struct {
-	record  string
-	at      int
-	present byte
-}
-
-func open(record string) reader { return reader{record, lengthBytes + 1, record[lengthBytes]} }
-
-func (r *reader) number() (n int64) {
-	if r.present&1 != 0 {
-		n = int64(binary.LittleEndian.Uint64([]byte(r.record[r.at : r.at+8])))
-		r.at += 8
+func keyOf(record string) (key int64) {
+	if record[lengthBytes]&1 != 0 {
+		key, _ = reader(record[lengthBytes+1:]).number()
 	}
-	r.present >>= 1
-	return n
+	return key
 }
 
-func (r *reader) unsigned() (n uint64) {
-	for shift, more := 0, true; more; shift += 7 {
-		n, more = n|uint64(r.record[r.at]&0x7f)<<shift, r.record[r.at] >= 0x80
-		r.at++
+// reader is what is left of a record. Its methods return a value, and what is left after that.
+type reader string
+
+func (r reader) number() (int64, reader) {
+	return int64(binary.LittleEndian.Uint64([]byte(r[:8]))), r[8:]
+}
+
+func (r reader) unsigned() (n uint64, _ reader) {
+	for i := 0; ; i++ {
+		if n |= uint64(r[i]&0x7f) << (7 * i & 63); r[i] < 0x80 {
+			return n, r[i+1:]
+		}
 	}
-	return n
 }
 
-func (r *reader) text() string {
-	length := int(r.unsigned())
-	r.at += length
-	return r.record[r.at-length : r.at]
+func (r reader) text() (string, reader) {
+	length, r := r.unsigned()
+	return string(r[:length]), r[length:]
 }

@@ -21,7 +21,8 @@ func Number[N ~int | ~int64 | ~uint8](c *Coder, numbers ...*N) {
 		if c.to != nil {
 			c.to = binary.AppendUvarint(c.to, uint64(*n))
 		} else {
-			*n = N(c.from.unsigned())
+			value, rest := c.from.unsigned()
+			*n, c.from = N(value), rest
 		}
 	}
 }
@@ -30,9 +31,9 @@ func Number[N ~int | ~int64 | ~uint8](c *Coder, numbers ...*N) {
 func (c *Coder) Text(texts ...*string) {
 	for _, s := range texts {
 		if c.to != nil {
-			c.to = append(binary.AppendUvarint(c.to, uint64(len(*s))), *s...)
+			c.to = addText(c.to, *s)
 		} else {
-			*s = c.from.text()
+			*s, c.from = c.from.text()
 		}
 	}
 }

@@ -68,7 +68,8 @@ func (c *Cursor) Recorded(rec *format.Record) (*models.Job, error) {
 		return decode(record, &models.Job{}, rec), nil
 	}
 	j := c.spare[last]
-	*j, c.spare = models.Job{}, c.spare[:last]
+	*j = models.Job{}
+	c.spare = c.spare[:last]
 	return decode(record, j, rec), nil
 }
 
@@ -76,9 +77,8 @@ func (c *Cursor) Recorded(rec *format.Record) (*models.Job, error) {
 func (c *Cursor) Get(code func(*Coder)) error {
 	record, err := c.pop()
 	if err == nil {
-		r := open(record)
-		r.number()
-		code(&Coder{from: r})
+		_, afterKey := reader(record[lengthBytes+1:]).number()
+		code(&Coder{from: afterKey})
 	}
 	return err
 }

@@ -34,9 +34,12 @@ func unsaved(line string) string {
 		return ";" + strings.Trim(comment, `"`)
 	}
 	for _, separator := range ";,\t" {
+		if strings.HasPrefix(line, ";") || strings.Count(line, string(separator)) < fields-1 {
+			continue
+		}
 		r := csv.NewReader(strings.NewReader(line))
 		r.Comma = separator
-		if cells, err := r.Read(); err == nil && len(cells) >= fields && !strings.HasPrefix(line, ";") {
+		if cells, err := r.Read(); err == nil && len(cells) >= fields {
 			return strings.Join(cells, " ")
 		}
 	}

@@ -64,10 +64,13 @@ func headerField(line string) (key, value string) {
 }
 
 type reader struct {
-	names [1024]string
+	names [256]struct {
+		number int64
+		text   string
+	}
 	*format.Reading
 	line  int
-	cells [fields][]byte
+	cells cells
 	err   error
 
 	maxProcs, maxNodes int64
@@ -96,15 +99,15 @@ func Read(reading *format.Reading) error {
 }
 
 func (r *reader) read(line []byte) {
-	count := split(line, &r.cells)
-	if count == fields && r.cells[0][0]-'0' <= 9 {
+	count := r.cells.split(line)
+	if count == fields && r.cells.text(0)[0]-'0' <= 9 {
 		r.record()
 		return
 	}
 	text := strings.TrimSpace(unsaved(string(line)))
-	switch count = split([]byte(text), &r.cells); {
-	case count == 0 || r.cells[0][0] == '#':
-	case r.cells[0][0] == ';':
+	switch count = r.cells.split([]byte(text)); {
+	case count == 0 || r.cells.text(0)[0] == '#':
+	case r.cells.text(0)[0] == ';':
 		r.comment(text)
 	case r.isAside(text):
 		r.asides++
@@ -132,8 +135,8 @@ func (r *reader) comment(line string) {
 func (r *reader) record() {
 	r.Records++
 	j := &r.job
-	*j = models.Job{ID: string(r.cells[jobNumber]), User: r.name(user), Account: r.name(group)}
-	if _, small := smallInteger(r.cells[jobNumber]); !small {
+	*j = models.Job{ID: string(r.cells.text(jobNumber)), User: r.name(user), Account: r.name(group)}
+	if _, small := r.cells.small(jobNumber); !small {
 		j.ID = plainNumber(j.ID)
 	}
 	j.Submit = models.Time(r.number(submit, int64(time.Second)))
@@ -164,7 +167,7 @@ func (r *reader) record() {
 	case j.Duration > 0 && other > 0 && other != size:
 		r.resized++
 	}
-	if cell := r.cells[preceding]; cell[0] > '0' && cell[0] <= '9' {
+	if cell := r.cells.text(preceding); cell[0] > '0' && cell[0] <= '9' {
 		r.dependent++
 	}
 	if r.WantsStates {
@@ -174,18 +177,15 @@ func (r *reader) record() {
 }
 
 func (r *reader) readState(j *models.Job) {
-	r.End(j, map[string]string{"1": "COMPLETED", "0": "FAILED", "5": "CANCELLED"}[plainNumber(string(r.cells[status]))])
+	r.End(j, map[string]string{"1": "COMPLETED", "0": "FAILED", "5": "CANCELLED"}[plainNumber(string(r.cells.text(status)))])
 }
 
 // number returns a field times scale, or unknown.
 func (r *reader) number(field int, scale int64) int64 {
-	if string(r.cells[field]) == "-1" {
-		return unknown
+	if n, ok := r.cells.small(field); ok {
+		return max(n*scale, unknown)
 	}
-	if n, ok := smallInteger(r.cells[field]); ok {
-		return n * scale
-	}
-	n, err := quantity.Scaled(plainNumber(string(r.cells[field])), scale)
+	n, err := quantity.Scaled(plainNumber(string(r.cells.text(field))), scale)
 	// Beside -1, real logs have negative waits and run times, where a clock was set back or an end is missing.
 	if errors.Is(err, quantity.ErrNegative) {
 		return unknown
@@ -197,27 +197,27 @@ func (r *reader) number(field int, scale int64) int64 {
 
 func (r *reader) bad(field int, problem error) {
 	if r.err == nil {
-		r.err = r.File.Errorf(r.line, "field %d (%s) %s %w", field+1, fieldName(field), textfile.Quote(string(r.cells[field])), problem)
+		r.err = r.File.Errorf(r.line, "field %d (%s) %s %w", field+1, fieldName(field), textfile.Quote(string(r.cells.text(field))), problem)
 	}
 }
 
 // name returns a field as text, or "" if it is unknown.
 func (r *reader) name(field int) string {
-	if string(r.cells[field]) == "-1" {
-		return ""
-	}
-	// Users and groups are a few small numbers, whose names need not be made anew for each job.
-	n, small := smallInteger(r.cells[field])
-	known := &r.names[uint64(n)%uint64(len(r.names))]
+	n, small := r.cells.small(field)
 	if !small {
-		if name := plainNumber(string(r.cells[field])); name != "-1" {
+		if name := plainNumber(string(r.cells.text(field))); name != "-1" {
 			return name
 		}
-		return ""
-	} else if *known != string(r.cells[field]) {
-		*known = string(r.cells[field])
 	}
-	return *known
+	if !small || n == unknown {
+		return ""
+	}
+	// Users and groups are a few small numbers, whose names need not be made anew for each job. Only leading zeros can set two apart.
+	known, text := &r.names[uint64(n)%uint64(len(r.names))], r.cells.text(field)
+	if known.number != n || len(known.text) != len(text) {
+		known.number, known.text = n, string(text)
+	}
+	return known.text
 }
 
 func (r *reader) finish() {
