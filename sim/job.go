@@ -24,9 +24,9 @@ const (
 	Preempted
 )
 
-func (s State) String() string {
-	return [...]string{"PENDING", "RUNNING", "COMPLETED", "TIMEOUT", "REJECTED", "FAILED", "CANCELLED", "OUT_OF_MEMORY", "NODE_FAIL", "PREEMPTED"}[s]
-}
+var stateNames = [...]string{"PENDING", "RUNNING", "COMPLETED", "TIMEOUT", "REJECTED", "FAILED", "CANCELLED", "OUT_OF_MEMORY", "NODE_FAIL", "PREEMPTED"}
+
+func (s State) String() string { return stateNames[s] }
 
 // Ended reports whether the job is over.
 func (s State) Ended() bool { return s > Running }

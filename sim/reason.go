@@ -32,9 +32,9 @@ const (
 	reasonCount
 )
 
-func (r Reason) String() string {
-	return [reasonCount]string{
-		"Resources", "CPUsOrMemory", "Fragmentation", "Priority", "Reservation", "AdvanceReservation", "SchedulerCycle",
-		"Limit", "Dependency", "BeginTime", "BeforeRun",
-	}[r]
+var reasonNames = [reasonCount]string{
+	"Resources", "CPUsOrMemory", "Fragmentation", "Priority", "Reservation", "AdvanceReservation", "SchedulerCycle",
+	"Limit", "Dependency", "BeginTime", "BeforeRun",
 }
+
+func (r Reason) String() string { return reasonNames[r] }

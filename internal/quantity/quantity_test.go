@@ -1,7 +1,6 @@
 package quantity
 
 import (
-	"strconv"
 	"testing"
 	"time"
 

@@ -118,6 +118,9 @@ func claimByRank(a sim.Allocation, d *sim.Demand, part sim.Part, free *sim.Pool,
 		}
 		return a
 	}
+	if free.Len() == 1 {
+		return free.Claim(a, 0, d, part.Each)
+	}
 	best := -1 // the usual case needs no list
 	for node := range free.NodesFor(d) {
 		if free.Holds(node, d, part.Each) && !a.Has(node) &&

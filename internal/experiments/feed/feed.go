@@ -187,12 +187,14 @@ func (s *Source) submit(j *models.Job) {
 		return
 	}
 	given := s.Site.Shape(j)
-	for flag, count := range map[slurmconf.Defaults]*int{
-		slurmconf.DefaultCPUs: &s.Tally.DefaultCPUs, slurmconf.DefaultMemory: &s.Tally.DefaultMemory, slurmconf.AllMemory: &s.Tally.AllMemory,
-	} {
-		if given&flag != 0 {
-			*count++
-		}
+	if given&slurmconf.DefaultCPUs != 0 {
+		s.Tally.DefaultCPUs++
+	}
+	if given&slurmconf.DefaultMemory != 0 {
+		s.Tally.DefaultMemory++
+	}
+	if given&slurmconf.AllMemory != 0 {
+		s.Tally.AllMemory++
 	}
 }
 
