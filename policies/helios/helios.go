@@ -21,6 +21,7 @@ func (p *inOrder) Schedule(c *sim.Cluster) {
 // FIFO returns first come, first served in each virtual cluster.
 func FIFO() sim.Policy {
 	p, joined := &inOrder{}, 0.0
+	p.board.Recycles = true
 	p.board.Joined = func(e *entry) {
 		joined++
 		e.Key = joined
@@ -35,6 +36,7 @@ func (*sjf) Oracle() {}
 // SJF returns shortest job first, by true run time.
 func SJF() sim.Policy {
 	p := &sjf{}
+	p.board.Recycles = true
 	p.board.Joined = func(e *entry) { e.Key = float64(e.Job.Remaining()) }
 	return p
 }

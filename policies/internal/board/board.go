@@ -69,11 +69,14 @@ type Board[T any] struct {
 	Started, Stopped func(e *Entry[T])
 	// Refresh updates the Rank of a running job before a pass compares it.
 	Refresh func(e *Entry[T])
+	// Recycles says that the policy keeps no entry, so that the memory of one that has left can serve the next.
+	Recycles bool
 
 	// C is the cluster, from the first Sync on.
 	C *sim.Cluster
 
 	entries     map[*sim.Job]*Entry[T]
+	spare       []*Entry[T]
 	domains     []*Domain[T]
 	ofPartition []*Domain[T]
 	changed     []*Domain[T]
@@ -140,7 +143,12 @@ func (b *Board[T]) join(j *sim.Job) {
 	for _, p := range demand.Partitions()[1:] {
 		b.spanning = b.spanning || b.ofPartition[p] != d
 	}
-	e := &Entry[T]{Job: j, Domain: d, Size: asked.GPUs.Float(), Least: demand, own: [1]*sim.Demand{demand}}
+	if len(b.spare) == 0 {
+		b.spare = append(b.spare, new(Entry[T]))
+	}
+	e := b.spare[len(b.spare)-1]
+	b.spare = b.spare[:len(b.spare)-1]
+	*e = Entry[T]{Job: j, Domain: d, Size: asked.GPUs.Float(), Least: demand, own: [1]*sim.Demand{demand}}
 	if e.Choices = e.own[:]; e.Size == 0 {
 		e.Size = max(asked.CPUs.Float()*b.gpusPerCPU, 0.001)
 		b.withoutGPUs++
@@ -169,7 +177,9 @@ func (b *Board[T]) leave(j *sim.Job) {
 		d.dequeue(e)
 	}
 	call(b.Left, e)
-	e.running = false
+	if e.running = false; b.Recycles {
+		b.spare = append(b.spare, e)
+	}
 }
 
 func call[T any](hook func(*Entry[T]), e *Entry[T]) {
