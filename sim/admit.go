@@ -17,6 +17,7 @@ type admission struct {
 	partitions []bitset.Set
 	sizes      []models.Resources // of the nodes, without what the cluster ignores
 	numbers    map[string]int     // of the nodes, by name
+	types      map[string][]bool  // by a request's GPUType
 	scopes     map[demandKey]*scope
 	known      map[demandKey]*Demand
 	sweepAt    int
@@ -37,7 +38,7 @@ type demandKey struct {
 func newAdmission(run *Cluster) *admission {
 	cluster := run.config.Cluster
 	a := &admission{
-		run: run, cluster: cluster, empty: run.free.Clone(),
+		run: run, cluster: cluster, empty: run.free.Clone(), types: map[string][]bool{},
 		scopes: map[demandKey]*scope{}, known: map[demandKey]*Demand{}, series: map[seriesKey]int{}, sweepAt: keptDemands,
 	}
 	_, a.scatters = run.config.Placement.(Scatterer)
@@ -92,6 +93,7 @@ func (a *admission) lookUp(key demandKey) *Demand {
 		maps.DeleteFunc(a.known, func(_ demandKey, d *Demand) bool { return d.waiting == 0 })
 		clear(a.recent[:])
 		clear(a.scopes)
+		clear(a.types)
 		a.sweepAt = len(a.known) + keptDemands
 	}
 	d := &Demand{cluster: a.run, asked: key, request: key.Request, whole: key.Exclusive || key.AllMemory, queue: queue{link: demandLink}}

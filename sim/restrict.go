@@ -108,17 +108,12 @@ func (a *admission) restrictTypes(d *Demand) (refusal string) {
 		return ""
 	}
 	have := a.empty.layout.typeNames
-	d.types = make([]bool, len(have))
-	for name := range strings.SplitSeq(d.request.GPUType, "|") {
-		name = strings.TrimSpace(name)
-		// "V100" stands for both v100-pcie and v100-sxm2, unless a type has just that name.
-		exact := slices.ContainsFunc(have, func(t string) bool { return strings.EqualFold(name, t) })
-		for i, t := range have {
-			if !exact {
-				t, _, _ = strings.Cut(t, "-")
-			}
-			d.types[i] = d.types[i] || strings.EqualFold(name, t)
+	if d.types = a.types[d.request.GPUType]; d.types == nil {
+		d.types = make([]bool, len(have))
+		for _, t := range a.cluster.GPUTypesNamed(d.request.GPUType) {
+			d.types[slices.Index(have, t.Name)] = true
 		}
+		a.types[d.request.GPUType] = d.types
 	}
 	if !slices.Contains(d.types, true) {
 		return fmt.Sprintf("the cluster has no GPU of type %q%s", d.request.GPUType, suggest.Hint(d.request.GPUType, have))

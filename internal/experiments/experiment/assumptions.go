@@ -94,7 +94,7 @@ func (e *Experiment) notModelled() []results.Setting {
 func powerOrigins(c *models.Cluster) string {
 	var origins []string
 	for _, t := range c.GPUTypes() {
-		origins = append(origins, t.Name+": "+t.Origin)
+		origins = append(origins, strings.Trim(t.Name, "()")+": "+t.Origin)
 	}
 	return strings.Join(origins, "; ")
 }

@@ -76,7 +76,7 @@ func gpuType(name string) *models.GPUType {
 		}
 	}
 	t := figure.GPULike(name, like)
-	t.PowerLimit, t.IdlePower, t.NVLink, t.Origin = 250, 25, 0, "assumed: no preset matches the name"
+	t.PowerLimit, t.IdlePower, t.NVLink, t.Origin = 250, 25, 0, "assumed, as no preset matches the name"
 	for _, key := range []string{"power_limit", "idle_power", "nvlink"} {
 		t.Origins[key] = models.Origin{Kind: models.Assumed, Source: "no preset matches the name"}
 	}
