@@ -239,6 +239,7 @@ func TestBadExports(t *testing.T) {
 		header + "2|Ystday 12:00|@1|@2|COMPLETED|cpu=1":                      `trace:3: Submit "Ystday 12:00" is not a date or a Unix time: export it with`,
 		header + "2|Unknown|@1|@2|COMPLETED|cpu=1":                           `trace:3: Submit "Unknown" is no time`,
 		header + "2|1709510400000|@1|@2|COMPLETED|cpu=1":                     "is not a Unix time in seconds",
+		header + "1.63485E+05|@0|@1|@2|COMPLETED|cpu=1":                      `trace:3: JobID "1.63485E+05" is not a job id`,
 		header + "x|@0|@1|@2|COMPLETED|cpu=1":                                `trace:3: JobID "x" is not a job id`,
 		header + "2|@0|@1|@2|DONE|cpu=1":                                     `trace:3: State "DONE" is not one of Slurm's states`,
 		header + "2|@0|@1|@2|COMPLETED|cpu=1,gres/gpu=-1":                    "has gres/gpu=-1, which is negative",

@@ -127,7 +127,7 @@ func (c *cells) has(fields ...field) bool {
 func (c *cells) isStep() bool {
 	v := &c.values
 	if c.has(fieldID, fieldRawID) {
-		return strings.Contains(v[fieldID], ".") || strings.Contains(v[fieldRawID], ".")
+		return namesStep(v[fieldID]) || namesStep(v[fieldRawID])
 	}
 	for _, f := range []field{fieldUser, fieldPartition, fieldLimit, fieldLimitRaw, fieldQOS} {
 		if c.has(f) {
@@ -135,6 +135,13 @@ func (c *cells) isStep() bool {
 		}
 	}
 	return v[fieldName] == "batch" || v[fieldName] == "extern"
+}
+
+// namesStep is false for 1.63485E+05, which is a spreadsheet's rounding of an id, and so is refused.
+func namesStep(id string) bool {
+	_, step, found := strings.Cut(id, ".")
+	rest := strings.TrimLeft(step, "0123456789")
+	return found && (rest == step || !strings.HasPrefix(strings.ToUpper(rest), "E+"))
 }
 
 // missing lists the needed columns that the export lacks.
